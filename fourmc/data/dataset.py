@@ -1,0 +1,68 @@
+"""Labelled windows."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourmc.sequence import Windows
+
+Labels = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+
+# Below this share of positives, AUC and a cut-off of 0.5 say little: average precision and F1 take over.
+RARE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Examples:
+    windows: Windows
+    labels: Labels
+    # The genomic block of each window, where it is known. A block is never divided by a split.
+    blocks: NDArray[np.int32] | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Rows | Labels | slice) -> "Examples":
+        return Examples(self.windows[rows], self.labels[rows], None if self.blocks is None else self.blocks[rows])
+
+    @property
+    def positives(self) -> int:
+        return int(self.labels.sum())
+
+    @property
+    def positives_are_rare(self) -> bool:
+        return self.positives < RARE_SHARE * len(self)
+
+    @classmethod
+    def join(cls, parts: Iterable["Examples"]) -> Self:
+        """The parts in order. Blocks are kept if every part has them, so those must come from one genome."""
+        parts = list(parts)
+        blocks = [part.blocks for part in parts if part.blocks is not None]
+        return cls(
+            np.concatenate([part.windows for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate(blocks) if len(blocks) == len(parts) else None,
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    species: str
+    credit: str  # Where the windows and their labels come from, in one sentence for the model card.
+    examples: Examples
+    published_test: Labels | None = None  # Marks the rows of a test part that the source fixes.
+
+    @cached_property
+    def digest(self) -> str:
+        content = hashlib.sha256()
+        for array in (self.examples.windows, self.examples.labels, self.examples.blocks, self.published_test):
+            if array is not None:
+                content.update(np.ascontiguousarray(array).data)
+        return content.hexdigest()[:16]

@@ -1,0 +1,16 @@
+"""Errors that a user can put right."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """A mistake in the input or the set-up. The message names the file, the line, the cause and the remedy."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
+    """The error for a name that is not among `known`, listing the near ones, or all where none is near."""
+    names = sorted(known)
+    near = difflib.get_close_matches(name, names, n=4)
+    remedy = f"Did you mean {' or '.join(near)}?" if near else f"Choose from: {', '.join(names)}."
+    return UserError(f"Unknown {kind} {name!r}. {remedy}")

@@ -1,0 +1,51 @@
+"""A trained network, run by ONNX Runtime."""
+
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+import onnxruntime
+
+from ..cores import available_cores
+from ..sequence import Windows
+from .scorer import Logits
+
+# Small batches keep a layer's activations in the cache, and bound memory whatever the input's size.
+_BATCH = 256
+
+
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = available_cores()
+    # Idle threads would otherwise spin, and starve the next member of an ensemble.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class NetworkScorer:
+    """The graph takes base codes and does its own encoding, so the two cannot come apart."""
+
+    kind: ClassVar[str] = "onnx"
+    requirements: tuple[str, ...] = ("onnxruntime",)
+
+    def __init__(self, graph: bytes, weights: bytes) -> None:
+        self.graph = graph
+        self.weights = weights  # The Keras model's arrays as an .npz file, for explanations that need gradients.
+        self._session = open_session(graph)
+        self._input = self._session.get_inputs()[0].name
+
+    def logits(self, windows: Windows) -> Logits:
+        logits = np.empty(len(windows), np.float32)
+        for start in range(0, len(windows), _BATCH):
+            batch = windows[start : start + _BATCH].astype(np.int32)
+            logits[start : start + _BATCH] = self._session.run(None, {self._input: batch})[0].ravel()
+        return logits
+
+    def save(self, folder: Path) -> None:
+        (folder / "network.onnx").write_bytes(self.graph)
+        (folder / "weights.npz").write_bytes(self.weights)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls((folder / "network.onnx").read_bytes(), (folder / "weights.npz").read_bytes())

@@ -1,0 +1,50 @@
+"""The interface between a kind of model and `Predictor`, and how each kind is saved."""
+
+import importlib
+from pathlib import Path
+from typing import ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..sequence import Windows
+
+Logits = NDArray[np.float32]
+
+# Imported on demand: a lookup network needs no ONNX Runtime, and an ONNX graph no Numba.
+_KINDS = {
+    "ensemble": "ensemble:EnsembleScorer",
+    "lookup": "lookup:LookupScorer",
+    "onnx": "network:NetworkScorer",
+}
+
+
+class Scorer(Protocol):
+    """Windows to uncalibrated log-odds. Safe to call from several threads; a row's result ignores its batch."""
+
+    kind: ClassVar[str]
+    requirements: tuple[str, ...]  # The distributions that scoring imports, beyond NumPy and Pydantic.
+
+    def logits(self, windows: Windows) -> Logits: ...
+
+    def save(self, folder: Path) -> None:
+        """Write into an existing, empty folder. No pickle."""
+
+    @classmethod
+    def load(cls, folder: Path) -> Self: ...
+
+
+def save_scorer(scorer: Scorer, folder: Path) -> None:
+    folder.mkdir()
+    (folder / "kind.txt").write_text(scorer.kind)
+    scorer.save(folder)
+
+
+def load_scorer(folder: Path) -> Scorer:
+    module, name = _KINDS[(folder / "kind.txt").read_text()].split(":")
+    scorer: Scorer = getattr(importlib.import_module(f".{module}", __package__), name).load(folder)
+    return scorer
+
+
+def sigmoid(logits: NDArray[np.floating]) -> NDArray[np.float64]:
+    return 1 / (1 + np.exp(-np.clip(logits, -700, 700), dtype=np.float64))

@@ -1,0 +1,86 @@
+"""The alphabet and the window: 41 bases centred on a cytosine, held as codes 0 to 3."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+BASES = "ACGT"
+A, C, G, T, AMBIGUOUS = range(5)
+FLANK = 20
+WINDOW = 2 * FLANK + 1
+
+Codes = NDArray[np.uint8]
+Windows = NDArray[np.uint8]  # Shape (n, 41), with no ambiguous base.
+
+_CODE_OF_BYTE = bytes(BASES.index(chr(byte).upper()) if byte in b"ACGTacgt" else AMBIGUOUS for byte in range(256))
+_LETTERS = np.frombuffer(b"ACGTN", np.uint8)
+_COMPLEMENT = np.array([T, G, C, A, AMBIGUOUS], np.uint8)
+
+
+def encode(text: bytes) -> Codes:
+    """One read-only code per byte, in either case; anything but A, C, G and T becomes `AMBIGUOUS`."""
+    return np.frombuffer(text.translate(_CODE_OF_BYTE), np.uint8)
+
+
+def decode(windows: Codes) -> list[str]:
+    """Each row of an (n, length) array as text."""
+    return np.ascontiguousarray(_LETTERS[windows]).view(f"S{windows.shape[1]}").ravel().astype(str).tolist()
+
+
+def reverse_complement(codes: Codes) -> Codes:
+    """The other strand, along the last axis."""
+    return _COMPLEMENT[codes[..., ::-1]]
+
+
+def kmer_codes(windows: Windows, k: int) -> NDArray[np.int64]:
+    """Overlapping k-mers as base-4 numbers, in alphabetical order. Shape (n, length - k + 1)."""
+    count = windows.shape[1] - k + 1
+    kmers = windows[:, :count].astype(np.int64)
+    for offset in range(1, k):
+        kmers <<= 2
+        kmers |= windows[:, offset : offset + count]
+    return kmers
+
+
+def cut_windows(contig: Codes, positions: NDArray[np.integer], minus: NDArray[np.bool_]) -> Codes:
+    """The 41 bases around each 0-based position, read on its own strand. Each must lie `FLANK` from both ends."""
+    if len(positions) == 0:
+        return np.empty((0, WINDOW), np.uint8)
+    windows = np.lib.stride_tricks.sliding_window_view(contig, WINDOW)[positions - FLANK]
+    windows[minus] = reverse_complement(windows[minus])
+    return windows
+
+
+@dataclass(frozen=True)
+class ParsedWindows:
+    """The usable windows among some inputs, and why each other input is not one."""
+
+    windows: Windows
+    usable: NDArray[np.bool_]  # One per input.
+    notes: dict[int, str]  # By the index of the input.
+
+
+def parse_windows(inputs: Sequence[object]) -> ParsedWindows:
+    """Check and encode users' windows. Case and surrounding white space do not matter."""
+    texts = [text.strip() if isinstance(text, str) else "" for text in inputs]
+    usable = np.fromiter(map(len, texts), np.int64, len(texts)) == WINDOW
+    right_length = texts if usable.all() else [text for text in texts if len(text) == WINDOW]
+    windows = encode("".join(right_length).encode("ascii", "replace")).reshape(-1, WINDOW)
+    valid = (windows[:, FLANK] == C) & (windows.max(axis=1, initial=0) < AMBIGUOUS)
+    usable[usable] = valid
+    notes = {index: _why_unusable(inputs[index]) for index in np.flatnonzero(~usable).tolist()}
+    return ParsedWindows(windows[valid], usable, notes)
+
+
+def _why_unusable(value: object) -> str:
+    if not isinstance(value, str):
+        return "missing sequence" if value is None or value != value else "not text"
+    text = value.strip()
+    if len(text) != WINDOW:
+        return f"length is {len(text)}, not {WINDOW}"
+    for position, letter in enumerate(text, start=1):
+        if letter not in "ACGTacgt":
+            return f"base {position} is {letter!r}, not A, C, G or T"
+    return f"centre base is {text[FLANK].upper()}, not C"

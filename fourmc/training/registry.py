@@ -1,0 +1,24 @@
+"""The architectures by name."""
+
+import pkgutil
+
+from fourmc.errors import unknown
+from fourmc.training.architecture import Settings
+
+# Modules are named, not imported, so that fitting a forest never loads TensorFlow.
+ARCHITECTURES = {
+    "convnet": "neural.convnet:ConvnetSettings",
+    "lookup": "neural.lookup:LookupSettings",
+    "cnn": "neural.deepdna4mc:CnnSettings",
+    "rnn": "neural.deepdna4mc:RnnSettings",
+    "cnn-rnn": "neural.deepdna4mc:CnnRnnSettings",
+    "rnn-attention": "neural.deepdna4mc:RnnAttentionSettings",
+    "cnn-rnn-attention": "neural.deepdna4mc:CnnRnnAttentionSettings",
+}
+
+
+def settings_class(arch: str) -> type[Settings]:
+    if arch not in ARCHITECTURES:
+        raise unknown("architecture", arch, ARCHITECTURES)
+    found: type[Settings] = pkgutil.resolve_name(f"fourmc.training.{ARCHITECTURES[arch]}")
+    return found

@@ -1,0 +1,1 @@
+"""The prediction page and its JSON API."""

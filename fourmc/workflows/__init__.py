@@ -1,0 +1,1 @@
+"""Computation joined to tracking: the Python API."""

@@ -1,0 +1,66 @@
+"""Simulated windows and toy models whose right answers are known."""
+
+import numpy as np
+
+from fourmc.data.dataset import Dataset, Examples
+from fourmc.models.card import Calibration, ModelCard, Stringency
+from fourmc.models.lookup import LookupScorer, LookupWeights
+from fourmc.models.predictor import Predictor
+from fourmc.sequence import FLANK, WINDOW, C, encode
+
+MOTIF = "CTAG"  # Starts at the centre.
+
+
+def random_windows(count, seed=0):
+    windows = np.random.default_rng(seed).integers(4, size=(count, WINDOW), dtype=np.uint8)
+    windows[:, FLANK] = C
+    return windows
+
+
+def planted_examples(count=600, seed=0, share=0.9):
+    """Half are positive, and `share` of those have MOTIF."""
+    windows, labels = random_windows(count, seed), np.arange(count) % 2 == 0
+    planted = labels & (np.random.default_rng(seed + 1).random(count) < share)
+    windows[planted, FLANK : FLANK + len(MOTIF)] = encode(MOTIF.encode())
+    return Examples(windows, labels)
+
+
+def planted_dataset(count=600, seed=0, name="toy", species="simulated"):
+    return Dataset(name, species, "Simulated windows.", planted_examples(count, seed))
+
+
+def toy_card(**changes):
+    fields = {
+        "species": "simulated",
+        "arch": "lookup",
+        "settings": {},
+        "datasets": {"toy": "0"},
+        "credit": "Simulated windows.",
+        "split": "overlap-aware",
+        "seed": 0,
+        "fourmc_version": "0",
+        "calibration": Calibration(),
+        "stringencies": {
+            "balanced": Stringency(score=0.5, false_positive_rate=0.02, recall=0.9),
+            "medium": Stringency(score=0.9, false_positive_rate=0.01, recall=0.8),
+        },
+        "default_stringency": "medium",
+        "metrics": {},
+    }
+    return ModelCard(**fields | changes)
+
+
+def motif_predictor(seed=0, noise=0.02):
+    """A lookup network that scores windows with MOTIF near 1 and others near 0, with noise from every position."""
+    random = np.random.default_rng(seed)
+    pairs = random.normal(0, noise, (WINDOW - 1, 16, 64)).astype(np.float32)
+    hidden = random.normal(0, 0.2, (64, 32)).astype(np.float32)
+    output = random.normal(0, 0.2, 32).astype(np.float32)
+    pairs[..., 0], hidden[:, 0], hidden[0] = 0, 0, 0
+    codes = encode(MOTIF.encode())
+    for offset in range(len(MOTIF) - 1):
+        pairs[FLANK + offset, 4 * codes[offset] + codes[offset + 1], 0] = 1
+    pairs[0, :, 0] = 2 - len(MOTIF)
+    hidden[0, 0], output[0] = 1, 8
+    weights = LookupWeights(pairs, hidden, np.zeros(32, np.float32), output, np.array(-4, np.float32))
+    return Predictor(LookupScorer(weights), toy_card())
