@@ -58,6 +58,7 @@ class Dataset:
     credit: str  # Where the windows and their labels come from, in one sentence for the model card.
     examples: Examples
     published_test: Labels | None = None  # Marks the rows of a test part that the source fixes.
+    megabases: float | None = None  # How much genome the windows cover, if they are all its labelled cytosines.
 
     @cached_property
     def digest(self) -> str:

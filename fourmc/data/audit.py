@@ -1,0 +1,60 @@
+"""What in a dataset could make a model look better than it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fourmc.data.dataset import Dataset, Labels, Rows
+from fourmc.data.overlap import overlapping
+from fourmc.data.partition import development_and_test
+from fourmc.data.splits import describe_split, hold_out
+from fourmc.sequence import WINDOW
+
+
+@dataclass(frozen=True)
+class SplitLeak:
+    split: str
+    training: int
+    dropped: int  # From the training side, for overlapping the test part.
+    overlapping: int  # Test windows that share a 20-mer with a training window.
+    labels: Labels
+    # "Negative if it shares a 20-mer with a training negative": a rule that knows no biology.
+    lookup_calls: Labels
+
+
+@dataclass(frozen=True)
+class Audit:
+    duplicates: int  # Windows that repeat an earlier one.
+    conflicts: int  # Distinct windows that carry both labels.
+    leaks: list[SplitLeak]
+
+
+def audit_dataset(dataset: Dataset) -> Audit:
+    examples = dataset.examples
+    _, identity, copies = np.unique(
+        np.ascontiguousarray(examples.windows).view(f"V{WINDOW}").ravel(), return_inverse=True, return_counts=True
+    )
+    positive_copies = np.bincount(identity, examples.labels)
+    splits = {
+        describe_split(examples, kind): hold_out(examples, 0.1, kind, seed=0) for kind in ("random", "overlap-aware")
+    }
+    if dataset.published_test is not None:
+        splits["published"] = development_and_test(dataset, "random")
+        splits["published, training purged"] = development_and_test(dataset, "overlap-aware")
+    return Audit(
+        duplicates=len(examples) - len(copies),
+        conflicts=int(((positive_copies > 0) & (positive_copies < copies)).sum()),
+        leaks=[_leak(dataset, name, *sides) for name, sides in splits.items()],
+    )
+
+
+def _leak(dataset: Dataset, split: str, training_rows: Rows, test_rows: Rows) -> SplitLeak:
+    training, test = dataset.examples[training_rows], dataset.examples[test_rows]
+    return SplitLeak(
+        split,
+        training=len(training),
+        dropped=len(dataset.examples) - len(training) - len(test),
+        overlapping=int(overlapping(test.windows, training.windows).sum()),
+        labels=test.labels,
+        lookup_calls=~overlapping(test.windows, training.windows[~training.labels]),
+    )

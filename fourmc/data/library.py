@@ -1,0 +1,80 @@
+"""Datasets by name: the benchmarks, and those imported into a workspace."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from fourmc.data.archive import read_archive, write_archive
+from fourmc.data.catalogue import benchmarks, load_benchmark, source_folder
+from fourmc.data.dataset import Dataset
+from fourmc.data.species import canonical_species
+from fourmc.errors import UserError, unknown
+
+_NAME = re.compile(r"\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class DatasetEntry:
+    name: str
+    species: str
+    positives: int
+    negatives: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Library:
+    folder: Path  # Of the imports.
+
+    def entries(self) -> list[DatasetEntry]:
+        entries = []
+        for name, files in benchmarks().items():
+            counts = (sum(file.windows for file in files if kind in file.file) for kind in ("positive", "negative"))
+            at_hand = all((source_folder() / file.relative_path).is_file() for file in files)
+            source = "benchmark" if at_hand else "benchmark, not fetched"
+            entries.append(DatasetEntry(name, name.split("/")[1], next(counts), next(counts), source))
+        for name, path in self._imports().items():
+            about, _ = read_archive(path, with_sets=False)
+            entries.append(DatasetEntry(name, about["species"], about["positives"], about["negatives"], "imported"))
+        return entries
+
+    def resolve(self, name: str) -> str:
+        """The dataset's own name, from any spelling of a benchmark's species."""
+        source, slash, species = name.partition("/")
+        resolved = f"{source.lower()}/{canonical_species(species)}" if slash else name
+        known = [*benchmarks(), *self._imports()]
+        if resolved not in known:
+            raise unknown("dataset", name, known)
+        return resolved
+
+    def load(self, name: str) -> Dataset:
+        name = self.resolve(name)
+        if name in benchmarks():
+            return load_benchmark(name)
+        about, sets = read_archive(self._imports()[name])
+        return Dataset(name, about["species"], about["credit"], sets["all"], megabases=about["megabases"])
+
+    def check_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise UserError(f"{name!r} cannot name a dataset. Use letters, digits, dots, hyphens and underscores.")
+
+    def add(self, dataset: Dataset, replace: bool = False) -> None:
+        self.check_name(dataset.name)
+        examples, path = dataset.examples, self.folder / f"{dataset.name}.npz"
+        about = {
+            "species": dataset.species,
+            "credit": dataset.credit,
+            "digest": dataset.digest,
+            "megabases": dataset.megabases,
+            "positives": examples.positives,
+            "negatives": len(examples) - examples.positives,
+        }
+        if path.exists() and not replace:
+            held, _ = read_archive(path, with_sets=False)
+            if (held["digest"], held["species"]) != (dataset.digest, dataset.species):
+                raise UserError(f"The dataset {dataset.name!r} exists with other content. Rename, or add --replace.")
+        self.folder.mkdir(exist_ok=True)
+        write_archive(path, about, {"all": examples})
+
+    def _imports(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted(self.folder.glob("*.npz"))}

@@ -1,0 +1,103 @@
+"""A dataset divided into the windows that fit a model, those that choose one, and those that only test it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from fourmc.data.archive import read_archive, write_archive
+from fourmc.data.dataset import Dataset, Examples, Rows
+from fourmc.data.overlap import overlapping
+from fourmc.data.splits import SplitKind, describe_split, hold_out, rows_clear_of
+
+# The parts ignore the training seed. Models of one dataset are then all compared on windows that none was fitted on.
+_SEED = 0
+_SHARE = 0.1
+# A methylome has few positives, so its test part is larger, to keep the intervals useful.
+_GENOMIC_TEST_SHARE = 0.2
+_PARTS = ("train", "validation", "test", "pooled")
+
+
+@dataclass(frozen=True)
+class Origin:
+    species: str
+    datasets: dict[str, str]  # Name to digest; the first was divided and the others pooled.
+    credit: str
+    split: SplitKind
+    split_label: str
+    test_label: str
+    test_megabases: float | None
+
+    @property
+    def dataset(self) -> str:
+        return next(iter(self.datasets))
+
+    @property
+    def key(self) -> str:
+        """Equal keys mean the same windows in the same parts."""
+        return hashlib.sha256(json.dumps([self.species, self.datasets, self.split]).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Partition:
+    origin: Origin
+    train: Examples
+    validation: Examples
+    test: Examples
+    pooled: Examples  # From other datasets, for training only. Often empty.
+
+    @property
+    def development(self) -> Examples:
+        return Examples.join([self.train, self.validation])
+
+    def save(self, path: Path) -> None:
+        write_archive(path, asdict(self.origin), {name: getattr(self, name) for name in _PARTS})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        origin, parts = read_archive(path)
+        return cls(Origin(**origin), **parts)
+
+
+def development_and_test(dataset: Dataset, split: SplitKind) -> tuple[Rows, Rows]:
+    """A published test part is kept whole, and overlapping windows leave the other side."""
+    if dataset.published_test is not None:
+        return rows_clear_of(dataset.examples, dataset.published_test, split), np.flatnonzero(dataset.published_test)
+    return hold_out(dataset.examples, _test_share(dataset), split, _SEED)
+
+
+def partition(dataset: Dataset, split: SplitKind = "overlap-aware", pool: Sequence[Dataset] = ()) -> Partition:
+    development, test = (dataset.examples[rows] for rows in development_and_test(dataset, split))
+    share = _SHARE / (1 - _test_share(dataset))
+    train, validation = (development[rows] for rows in hold_out(development, share, split, _SEED))
+    pooled = train[:0]
+    if pool:
+        divided = [[other.examples[rows] for rows in development_and_test(other, "overlap-aware")] for other in pool]
+        # The pooled datasets' test parts stay clean too, so the model can be tested on each of them.
+        their_tests = np.concatenate([their_test.windows for _, their_test in divided])
+        train = without_overlap(train, their_tests)
+        pooled = Examples.join(Examples(theirs.windows, theirs.labels) for theirs, _ in divided)
+        pooled = without_overlap(pooled, np.concatenate([validation.windows, test.windows, their_tests]))
+    label = describe_split(dataset.examples, split)
+    origin = Origin(
+        dataset.species,
+        {each.name: each.digest for each in (dataset, *pool)},
+        " ".join(each.credit for each in (dataset, *pool)),
+        split,
+        label,
+        label if dataset.published_test is None else f"published test part, {label} training",
+        dataset.megabases and dataset.megabases * len(test) / len(dataset.examples),
+    )
+    return Partition(origin, train, validation, test, pooled)
+
+
+def without_overlap(examples: Examples, held_out: np.ndarray) -> Examples:
+    return examples[~overlapping(examples.windows, held_out)]
+
+
+def _test_share(dataset: Dataset) -> float:
+    return _SHARE if dataset.megabases is None else _GENOMIC_TEST_SHARE

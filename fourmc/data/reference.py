@@ -1,0 +1,58 @@
+"""A genome in memory, as one array, and the cytosines in it that have a whole window."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourmc.data.dataset import Examples, Labels
+from fourmc.formats.genome import read_genome
+from fourmc.sequence import AMBIGUOUS, FLANK, WINDOW, C, Codes, G, cut_windows
+
+Sites = NDArray[np.int64]  # Places in `Reference.codes`. A site on a G is the cytosine of the minus strand.
+
+_CHUNK = 1 << 18
+
+
+@dataclass(frozen=True)
+class Reference:
+    # The contigs end to end, with a flank of ambiguous bases around each, so that no window spans two.
+    codes: Codes
+    starts: dict[str, int]
+    lengths: dict[str, int]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        contigs = read_genome(path)
+        lengths = {name: len(codes) for name, codes in contigs.items()}
+        codes = np.full(sum(lengths.values()) + FLANK * (len(lengths) + 1), AMBIGUOUS, np.uint8)
+        starts, start = {}, FLANK
+        for name, length in lengths.items():
+            starts[name] = start
+            codes[start : start + length] = contigs.pop(name)
+            start += length + FLANK
+        return cls(codes, starts, lengths)
+
+    def is_cytosine(self, sites: Sites | slice = slice(None)) -> Labels:
+        codes = self.codes[sites]
+        return (codes == C) | (codes == G)
+
+    def windows(self, sites: Sites) -> Codes:
+        """Each site's window, which may hold ambiguous bases."""
+        windows = np.empty((len(sites), WINDOW), np.uint8)
+        for start in range(0, len(sites), _CHUNK):
+            chunk = sites[start : start + _CHUNK]
+            windows[start : start + _CHUNK] = cut_windows(self.codes, chunk, self.codes[chunk] == G)
+        return windows
+
+    def sample_negatives(self, count: int, positives: Examples, seed: int = 0) -> Examples:
+        """Up to `count` random cytosines, less any whose window is a known positive."""
+        random = np.random.default_rng(seed)
+        sites = random.choice(len(self.codes), min(len(self.codes), 10 * count), replace=False)
+        windows = self.windows(sites[self.is_cytosine(sites)][: 2 * count])
+        known = {window.tobytes() for window in positives.windows}
+        usable = (windows.max(axis=1) < AMBIGUOUS) & np.array([window.tobytes() not in known for window in windows])
+        windows = windows[usable][:count]
+        return Examples(windows, np.zeros(len(windows), bool))

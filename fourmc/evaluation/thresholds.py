@@ -1,0 +1,61 @@
+"""Turning log-odds into calibrated scores and named cut-offs, on validation windows."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from fourmc.data.dataset import Examples, Labels
+from fourmc.evaluation.metrics import Scores
+from fourmc.models.card import Calibration, Stringency
+from fourmc.models.scorer import Logits, sigmoid
+
+BALANCED = "balanced"
+BEST_F1 = "best-f1"
+FALSE_POSITIVE_RATES = {"low": 0.05, "medium": 0.01, "high": 0.001}
+
+
+def fit_calibration(labels: Labels, logits: Logits) -> Calibration:
+    """Platt scaling. His softened targets keep the slope finite when the classes separate."""
+    positives, negatives = labels.sum(), (~labels).sum()
+    targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    spread = float(logits.std()) or 1.0
+    inputs = np.stack([logits.astype(np.float64) / spread, np.ones(len(logits))])
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = weights @ inputs
+        return (np.logaddexp(0, odds) - targets * odds).sum(), inputs @ (sigmoid(odds) - targets)
+
+    slope, intercept = minimize(loss_and_gradient, [1, 0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    return Calibration(slope=slope / spread, intercept=intercept)
+
+
+def fit_stringencies(validation: Examples, scores: Scores) -> tuple[dict[str, Stringency], str]:
+    """The named cut-offs, and the name of the default one."""
+    negatives = np.sort(scores[~validation.labels])[::-1]
+    cutoffs = {BALANCED: 0.5}
+    for name, rate in FALSE_POSITIVE_RATES.items():
+        # A new negative beats the (k + 1)th highest of n with probability (k + 1) / (n + 1).
+        allowed = max(0, int(rate * (len(negatives) + 1)) - 1)
+        cutoffs[name] = float(np.nextafter(negatives[allowed], 2))
+    if validation.positives_are_rare:
+        cutoffs[BEST_F1] = _best_f1_cutoff(validation.labels, scores)
+    stringencies = {
+        name: Stringency(
+            score=cutoff,
+            false_positive_rate=((negatives >= cutoff).sum() + 1) / (len(negatives) + 1),
+            recall=(scores[validation.labels] >= cutoff).mean(),
+        )
+        for name, cutoff in cutoffs.items()
+    }
+    return stringencies, BEST_F1 if BEST_F1 in cutoffs else "medium"
+
+
+def reported_cutoff(stringencies: dict[str, Stringency]) -> float:
+    """Where accuracy and its kin are measured: at the best F1 for a methylome, else at 0.5, as the papers do."""
+    return stringencies.get(BEST_F1, stringencies[BALANCED]).score
+
+
+def _best_f1_cutoff(labels: Labels, scores: Scores) -> float:
+    levels, level_of = np.unique(-scores, return_inverse=True)
+    f1 = 2 * np.bincount(level_of, labels).cumsum() / (np.bincount(level_of).cumsum() + labels.sum())
+    # Midway to the next score down, so that the cut-off does not sit on a validation window.
+    return float(-levels[f1.argmax() : f1.argmax() + 2].mean())

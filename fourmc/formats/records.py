@@ -1,0 +1,109 @@
+"""Files of windows: FASTA, one bare sequence per line, or a table."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fourmc.errors import UserError
+from fourmc.formats import tables
+from fourmc.formats.streams import name_of, not_text, open_text
+from fourmc.sequence import WINDOW
+
+_BATCH = 1 << 16
+# A file that opens with a sequence this long is taken for a genome, and refused before the rest is read.
+_GENOME_LENGTH = 1000
+_PROTEIN_LETTERS = re.compile("[EFILPQefilpq]")
+
+
+class Record(NamedTuple):
+    id: str
+    sequence: str
+    line: int
+    label: str | None = None  # Only a table has one.
+
+
+def read_batches(path: Path) -> Iterator[list[Record]]:
+    """The records in order, a bounded number at a time. A record need not be a valid window."""
+    records = _records(path)
+    batch = list(itertools.islice(records, _BATCH))
+    if not batch:
+        raise UserError(f"{name_of(path)} has no sequences. Give a FASTA file, a table, or one sequence per line.")
+    refuse_protein(path, "".join(record.sequence for record in batch[:20]))
+    while batch:
+        yield batch
+        batch = list(itertools.islice(records, _BATCH))
+
+
+def refuse_protein(path: Path, letters: str) -> None:
+    """These six letters are no IUPAC nucleotide codes, and make up a third of a typical protein."""
+    if len(_PROTEIN_LETTERS.findall(letters)) > max(4, len(letters) / 8):
+        raise UserError(f"{name_of(path)} holds protein or other text, not DNA. Give nucleotide sequences.")
+
+
+def fastq_error(path: Path) -> UserError:
+    return UserError(f"{name_of(path)} is FASTQ. Convert it with `seqtk seq -a`, or assemble the reads and scan that.")
+
+
+def _records(path: Path) -> Iterator[Record]:
+    if tables.is_workbook(path):
+        yield from _table_records(tables.workbook_rows(path))
+        return
+    with open_text(path) as text:
+        top = list(itertools.islice(text, tables.HEADER_SEARCH_LINES))
+        content = [line.strip() for line in top if line.strip() and not line.startswith(("#", ";"))]
+        lines = itertools.chain(top, text)
+        if any("\0" in line for line in top):
+            raise not_text(path)
+        if content and content[0].startswith(">"):
+            yield from _fasta_records(path, lines)
+        elif len(content) > 2 and content[0].startswith("@") and content[2].startswith("+"):
+            raise fastq_error(path)
+        elif delimiter := tables.header_delimiter(top):
+            yield from _table_records(tables.text_rows(path, lines, delimiter))
+        elif any(line.startswith(">") for line in content):
+            raise UserError(f"{name_of(path)}: {content[0][:30]!r} stands before the first '>' header. Remove it.")
+        elif content and all(re.search(r"\w[\t,;]+\s*\S", line) for line in content[-2:]):
+            raise tables.no_header(path)
+        else:
+            yield from _bare_records(path, lines)
+
+
+def _table_records(rows: Iterable[tables.Row]) -> Iterator[Record]:
+    for number, (line, cells) in enumerate(rows, start=1):
+        yield Record(cells.get("id") or str(number), cells["sequence"], line, cells.get("label"))
+
+
+def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[Record]:
+    filled = ((line, text) for line, text in enumerate(lines, start=1) if text.strip() and text[0] != "#")
+    for number, (line, text) in enumerate(filled, start=1):
+        if number == 1 and len(text) > _GENOME_LENGTH:
+            raise _genome_error(path, line)
+        yield Record(str(number), text.strip(), line)
+
+
+def _fasta_records(path: Path, lines: Iterable[str]) -> Iterator[Record]:
+    name, sequence, start, count = "", "", 0, 0
+    for line, text in enumerate(lines, start=1):
+        words = text.split()
+        if not words or words[0][0] in "#;":
+            continue
+        if words[0][0] == ">":
+            if count:
+                yield Record(name, sequence, start)
+            count += 1
+            name, sequence, start = words[0][1:] or "".join(words[1:2]) or str(count), "", line
+        else:
+            sequence += "".join(words)
+            if count == 1 and len(sequence) > _GENOME_LENGTH:
+                refuse_protein(path, sequence[:_GENOME_LENGTH])
+                raise _genome_error(path, start)
+    yield Record(name, sequence, start)
+
+
+def _genome_error(path: Path, line: int) -> UserError:
+    return UserError(
+        f"{name_of(path)}, line {line}: this is a long sequence, not a window of {WINDOW} bases. "
+        "To score every cytosine in it, use `fourmc scan`."
+    )

@@ -1,0 +1,120 @@
+"""Tables as spreadsheets save them: any common delimiter or xlsx, titles above the header, empty rows."""
+
+import csv
+import itertools
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from fourmc.errors import UserError
+from fourmc.formats.streams import name_of
+
+HEADER_SEARCH_LINES = 50
+_COLUMN_NAMES = {
+    "sequence": ("sequence", "sequences", "seq", "window", "dna", "dnasequence"),
+    "id": ("id", "name", "identifier", "sequenceid", "seqid"),
+    "label": ("label", "labels", "class", "target", "methylated", "y"),
+}
+_LABELS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "+1", "true", "positive", "pos", "yes"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "-1", "false", "negative", "neg", "no"), False),
+}
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+Row = tuple[int, dict[str, str]]  # The line number, and the cells under the columns that we know.
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
+
+
+def header_delimiter(lines: Sequence[str]) -> str | None:
+    """The delimiter under which one of these lines is a header with a sequence column."""
+    found = [
+        (len(cells), delimiter)
+        for delimiter in "\t,;"
+        for cells in (line.split(delimiter) for line in lines)
+        if any(_column_of(cell) == "sequence" for cell in cells)
+    ]
+    return max(found)[1] if found else None
+
+
+def text_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        yield from _under_header(path, ((reader.line_num, cells) for cells in reader))
+    except csv.Error as error:
+        raise UserError(f"{name_of(path)}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+
+
+def workbook_rows(path: Path) -> Iterator[Row]:
+    """The rows of the one sheet that has a sequence column."""
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError):
+        raise UserError(f"{path} is not a readable xlsx workbook. Save it again, as xlsx or CSV.") from None
+    sheets = {
+        sheet.title: [["" if cell is None else str(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
+        for sheet in book.worksheets
+    }
+    book.close()
+    usable = [name for name, rows in sheets.items() if any(map(_is_header, rows[:HEADER_SEARCH_LINES]))]
+    if len(usable) > 1:
+        raise UserError(f"{path} has sequences on several sheets ({', '.join(usable)}). Save one of them alone.")
+    return _under_header(path, enumerate(sheets[usable[0]] if usable else [], start=1))
+
+
+def no_header(path: Path) -> UserError:
+    return UserError(f"{name_of(path)} has no column named 'sequence'. Put a header row above the table.")
+
+
+def parse_label(path: Path, line: int, cell: str) -> bool:
+    if cell.lower() not in _LABELS:
+        raise UserError(
+            f"{name_of(path)}, line {line}: the label is {cell!r}. Write 1/0, true/false or positive/negative."
+        )
+    return _LABELS[cell.lower()]
+
+
+def text_cell(text: str) -> str:
+    """A user's text as one cell of tab-separated output, which a spreadsheet will not run as a formula."""
+    if text.startswith(_FORMULA_START):
+        text = "'" + text
+    if '"' in text or "\t" in text or "\n" in text:
+        text = '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def _column_of(cell: str) -> str | None:
+    key = re.sub(r"[\W_]", "", cell[:40]).lower()
+    return next((column for column, names in _COLUMN_NAMES.items() if key in names), None)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return any(_column_of(cell) == "sequence" for cell in cells)
+
+
+def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
+    top = list(itertools.islice(rows, HEADER_SEARCH_LINES))
+    headers = [index for index, (_, cells) in enumerate(top) if _is_header(cells)]
+    if not headers:
+        raise no_header(path)
+    # A title may read "Sequences" too. The header is the fullest such row.
+    first = max(headers, key=lambda index: sum(map(bool, top[index][1])))
+    header_line, header = top[first]
+    places: dict[str, int] = {}
+    for place, cell in enumerate(header):
+        column = _column_of(cell)
+        if column in places and column != "id":
+            raise UserError(
+                f"{name_of(path)}, line {header_line}: both {header[places[column]]!r} and {cell!r} could be the "
+                f"{column} column. Rename one."
+            )
+        if column:
+            places.setdefault(column, place)
+    for line, cells in itertools.chain(top[first + 1 :], rows):
+        if cells != header and "".join(cells).strip():
+            yield line, {column: cells[at].strip() if at < len(cells) else "" for column, at in places.items()}
