@@ -1,11 +1,19 @@
 """Errors that a user can put right."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
 class UserError(Exception):
     """A mistake in the input or the set-up. The message names the file, the line, the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_credentials(message))
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@|(?<=password=)[^&\s]*", lambda found: "***" + "@" * ("@" in found[0]), text)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:

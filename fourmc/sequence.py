@@ -17,6 +17,7 @@ Windows = NDArray[np.uint8]  # Shape (n, 41), with no ambiguous base.
 _CODE_OF_BYTE = bytes(BASES.index(chr(byte).upper()) if byte in b"ACGTacgt" else AMBIGUOUS for byte in range(256))
 _LETTERS = np.frombuffer(b"ACGTN", np.uint8)
 _COMPLEMENT = np.array([T, G, C, A, AMBIGUOUS], np.uint8)
+_ONE_HOT = np.eye(len(BASES), dtype=np.float32)
 
 
 def encode(text: bytes) -> Codes:
@@ -32,6 +33,11 @@ def decode(windows: Codes) -> list[str]:
 def reverse_complement(codes: Codes) -> Codes:
     """The other strand, along the last axis."""
     return _COMPLEMENT[codes[..., ::-1]]
+
+
+def one_hot(windows: Windows) -> NDArray[np.float32]:
+    """Shape (n, 41, 4)."""
+    return _ONE_HOT.take(windows, axis=0)
 
 
 def kmer_codes(windows: Windows, k: int) -> NDArray[np.int64]:

@@ -1,8 +1,11 @@
 """Datasets by name: the benchmarks, and those imported into a workspace."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+
+import numpy as np
 
 from fourmc.data.archive import read_archive, write_archive
 from fourmc.data.catalogue import benchmarks, load_benchmark, source_folder
@@ -25,6 +28,7 @@ class DatasetEntry:
 @dataclass(frozen=True)
 class Library:
     folder: Path  # Of the imports.
+    carried: Mapping[str, Dataset] = field(default_factory=dict)  # Sent along to a worker that cannot see our disk.
 
     def entries(self) -> list[DatasetEntry]:
         entries = []
@@ -42,23 +46,28 @@ class Library:
         """The dataset's own name, from any spelling of a benchmark's species."""
         source, slash, species = name.partition("/")
         resolved = f"{source.lower()}/{canonical_species(species)}" if slash else name
-        known = [*benchmarks(), *self._imports()]
+        known = [*benchmarks(), *self._imports(), *self.carried]
         if resolved not in known:
             raise unknown("dataset", name, known)
         return resolved
 
     def load(self, name: str) -> Dataset:
         name = self.resolve(name)
+        if name in self.carried:
+            return self.carried[name]
         if name in benchmarks():
             return load_benchmark(name)
         about, sets = read_archive(self._imports()[name])
-        return Dataset(name, about["species"], about["credit"], sets["all"], megabases=about["megabases"])
+        in_test = np.arange(len(sets["all"])) >= len(sets["all"]) - about["test_windows"]
+        test = in_test if about["test_windows"] else None
+        return Dataset(name, about["species"], about["credit"], sets["all"], test, about["megabases"])
 
     def check_name(self, name: str) -> None:
         if not _NAME.fullmatch(name):
             raise UserError(f"{name!r} cannot name a dataset. Use letters, digits, dots, hyphens and underscores.")
 
     def add(self, dataset: Dataset, replace: bool = False) -> None:
+        """A fixed test part must be the dataset's last rows."""
         self.check_name(dataset.name)
         examples, path = dataset.examples, self.folder / f"{dataset.name}.npz"
         about = {
@@ -66,6 +75,7 @@ class Library:
             "credit": dataset.credit,
             "digest": dataset.digest,
             "megabases": dataset.megabases,
+            "test_windows": 0 if dataset.published_test is None else int(dataset.published_test.sum()),
             "positives": examples.positives,
             "negatives": len(examples) - examples.positives,
         }
@@ -73,7 +83,7 @@ class Library:
             held, _ = read_archive(path, with_sets=False)
             if (held["digest"], held["species"]) != (dataset.digest, dataset.species):
                 raise UserError(f"The dataset {dataset.name!r} exists with other content. Rename, or add --replace.")
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         write_archive(path, about, {"all": examples})
 
     def _imports(self) -> dict[str, Path]:

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from fourmc import defaults
 from fourmc.data.dataset import Examples, Labels
+from fourmc.data.overlap import MAX_WINDOWS
 from fourmc.data.reference import Reference, Sites
 from fourmc.errors import UserError
 from fourmc.formats.calls import CallFormat, Calls, read_calls
@@ -27,13 +29,13 @@ class CallFilter(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    code: str = "4mC"
-    min_score: float = Field(30, ge=0)  # PacBio's detection QV, column 6.
-    min_identification_qv: float = Field(0, ge=0)
-    min_coverage: float = Field(10, ge=0)
+    code: str = defaults.CODE
+    min_score: float = Field(defaults.MIN_SCORE, ge=0)  # PacBio's detection QV, column 6.
+    min_identification_qv: float = Field(defaults.MIN_IDENTIFICATION_QV, ge=0)
+    min_coverage: float = Field(defaults.MIN_COVERAGE, ge=0)
     min_fraction: float | None = Field(None, ge=0, le=1)  # Unset: 0.7 for bedMethyl, none for PacBio.
-    max_negative_fraction: float = Field(0.1, ge=0, le=1)  # bedMethyl only.
-    max_windows: int = Field(4_000_000, ge=1000)
+    max_negative_fraction: float = Field(defaults.MAX_NEGATIVE_FRACTION, ge=0, le=1)  # bedMethyl only.
+    max_windows: int = Field(defaults.MAX_WINDOWS, ge=1000, le=MAX_WINDOWS)
 
 
 @dataclass(frozen=True)

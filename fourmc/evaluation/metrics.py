@@ -26,6 +26,10 @@ def ranking_score(examples: Examples, scores: Scores, metric: RankingMetric | No
     return float(ranking.figures(ranking.counts())[metric or ranking_metric(examples)])
 
 
+def log_loss(labels: Labels, logits: Scores) -> float:
+    return float(np.logaddexp(0, np.where(labels, -logits, logits)).mean())
+
+
 def measure(labels: Labels, scores: Scores, threshold: float, split: str) -> Metrics:
     """A window is called at `threshold` or above. Intervals come from resampling windows within each class."""
     ranking = _Ranking(labels, scores, threshold)

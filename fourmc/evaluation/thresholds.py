@@ -46,7 +46,8 @@ def fit_stringencies(validation: Examples, scores: Scores) -> tuple[dict[str, St
         )
         for name, cutoff in cutoffs.items()
     }
-    return stringencies, BEST_F1 if BEST_F1 in cutoffs else "medium"
+    # The default never lets more than 1% of the negatives through, whatever F1 would gain by it.
+    return stringencies, BEST_F1 if cutoffs.get(BEST_F1, 0) >= cutoffs["medium"] else "medium"
 
 
 def reported_cutoff(stringencies: dict[str, Stringency]) -> float:

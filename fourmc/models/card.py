@@ -1,8 +1,11 @@
 """The model card: everything about a model except its weights."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ..errors import UserError, unknown
 
 METRICS = ("auc", "ap", "acc", "mcc", "f1", "precision", "recall", "specificity")
 CAVEAT = (
@@ -15,6 +18,21 @@ class Record(BaseModel):
     """Immutable, and a misspelt field is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any]) -> Self:
+        """From a user's fields, with the first mistake as a `UserError`."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            mistake = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        name = ".".join(map(str, mistake["loc"]))
+        if mistake["type"] == "extra_forbidden" and len(mistake["loc"]) == 1:
+            raise unknown("setting", name, cls.model_fields)
+        if mistake["type"] == "missing":
+            raise UserError(f"The setting {name!r} is missing.")
+        place = f"{name} = {mistake['input']!r}: " if name else ""
+        raise UserError(f"{place}{mistake['msg'].removeprefix('Value error, ')}.")
 
 
 class Metrics(Record):
@@ -57,6 +75,7 @@ class ModelCard(Record):
     species: str
     arch: str
     settings: dict[str, Any]
+    recipe: dict[str, Any] = {}  # How many models were averaged, and how negatives were drawn.
     datasets: dict[str, str]  # Name to digest; the first is the one that was split, the others were pooled.
     credit: str
     split: str

@@ -4,22 +4,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sequence import Windows, kmer_codes
+from ..sequence import WINDOW, Windows
+from .lanes import LANES, add, add_scaled, load, store_rectified
 from .scorer import Logits
+
+WIDTH, UNITS = 4 * LANES, 2 * LANES
+# Four neighbouring dinucleotides fold exactly into one table of 5-mers, so ten lookups stand for forty.
+_STEP = 4
+_TABLES, _KMERS = (WINDOW - 1) // _STEP, 4 ** (_STEP + 1)
+_BLOCK = 64  # Windows whose activations share the first-level cache. A multiple of four.
+_CACHE_LINE = 64
+
+Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class LookupWeights:
     """logit = relu(relu(sum over i of pairs[i, dinucleotide at i]) @ hidden + hidden_bias) @ output + output_bias."""
 
-    pairs: NDArray[np.float32]  # (40, 16, width); single-base terms and the first bias are folded in.
-    hidden: NDArray[np.float32]  # (width, units)
-    hidden_bias: NDArray[np.float32]  # (units,)
-    output: NDArray[np.float32]  # (units,)
-    output_bias: NDArray[np.float32]  # ()
+    pairs: Floats  # (40, 16, WIDTH); single-base terms and the first bias are folded in.
+    hidden: Floats  # (WIDTH, UNITS)
+    hidden_bias: Floats  # (UNITS,)
+    output: Floats  # (UNITS,)
+    output_bias: Floats  # ()
 
 
 class LookupScorer:
@@ -28,12 +39,18 @@ class LookupScorer:
 
     def __init__(self, weights: LookupWeights) -> None:
         self.weights = weights
+        pairs = weights.pairs.reshape(_TABLES, _STEP, 16, WIDTH)
+        tables = sum(pairs[:, at, np.arange(_KMERS) >> 2 * (_STEP - 1 - at) & 15] for at in range(_STEP))
+        self._arrays = (
+            _aligned(np.reshape(tables, -1)),
+            _aligned(weights.hidden.reshape(WIDTH * UNITS)),
+            _aligned(weights.hidden_bias.reshape(UNITS)),
+            _aligned(weights.output.reshape(UNITS)),
+        )
 
     def logits(self, windows: Windows) -> Logits:
-        weights = self.weights
-        first = sum(table[kmers] for table, kmers in zip(weights.pairs, kmer_codes(windows, 2).T, strict=True))
-        second = np.maximum(np.maximum(first, 0) @ weights.hidden + weights.hidden_bias, 0)
-        return second @ weights.output + weights.output_bias
+        codes = np.require(windows, np.uint8, "CW").reshape(len(windows), WINDOW)
+        return _logits(codes, *self._arrays) + self.weights.output_bias
 
     def save(self, folder: Path) -> None:
         np.savez(folder / "lookup.npz", **vars(self.weights))
@@ -42,3 +59,55 @@ class LookupScorer:
     def load(cls, folder: Path) -> Self:
         with np.load(folder / "lookup.npz") as arrays:
             return cls(LookupWeights(**arrays))
+
+
+def _aligned(values: Floats) -> Floats:
+    """A copy that starts on a cache line, so that no vector straddles two."""
+    room = np.empty(len(values) + LANES, np.float32)
+    aligned = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][: len(values)]
+    aligned[:] = values
+    return aligned
+
+
+@numba.njit(cache=True, nogil=True)
+def _logits(windows: Windows, tables: Floats, hidden: Floats, hidden_bias: Floats, output: Floats) -> Logits:
+    logits = np.empty(len(windows), np.float32)
+    first, second = np.zeros(_BLOCK * WIDTH, np.float32), np.zeros(_BLOCK * UNITS, np.float32)
+    rows, totals = np.empty((_BLOCK, _TABLES), np.intp), np.empty(_BLOCK, np.float32)
+    for start in range(0, len(windows), _BLOCK):
+        count = min(_BLOCK, len(windows) - start)
+        # Finding the rows first leaves the next loop nothing but loads, so more of its cache misses overlap.
+        for site in range(count):
+            for table in range(_TABLES):
+                kmer = 0
+                for offset in range(_STEP + 1):
+                    kmer = 4 * kmer + windows[np.uintp(start + site), np.uintp(_STEP * table + offset)]
+                rows[site, table] = (table * _KMERS + (kmer & (_KMERS - 1))) * WIDTH
+        for site in range(count):
+            for lane in range(0, WIDTH, LANES):
+                total = load(tables, rows[site, 0] + lane)
+                for table in range(1, _TABLES):
+                    total = add(total, load(tables, rows[site, table] + lane))
+                store_rectified(first, site * WIDTH + lane, total)
+        # Four windows at a time share each row of weights, and give eight independent sums.
+        for site in range(0, count, 4):
+            a0 = b0 = c0 = d0 = load(hidden_bias, 0)
+            a1 = b1 = c1 = d1 = load(hidden_bias, LANES)
+            for unit in range(WIDTH):
+                low, high = load(hidden, unit * UNITS), load(hidden, unit * UNITS + LANES)
+                at = site * WIDTH + unit
+                a, b = first[np.uintp(at)], first[np.uintp(at + WIDTH)]
+                c, d = first[np.uintp(at + 2 * WIDTH)], first[np.uintp(at + 3 * WIDTH)]
+                a0, a1 = add_scaled(a0, a, low), add_scaled(a1, a, high)
+                b0, b1 = add_scaled(b0, b, low), add_scaled(b1, b, high)
+                c0, c1 = add_scaled(c0, c, low), add_scaled(c1, c, high)
+                d0, d1 = add_scaled(d0, d, low), add_scaled(d1, d, high)
+            for part, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+                store_rectified(second, site * UNITS + part * LANES, sums)
+        totals[:] = 0
+        for unit in range(UNITS):
+            for site in range(_BLOCK):
+                totals[site] += second[np.uintp(site * UNITS + unit)] * output[unit]
+        for site in range(count):
+            logits[start + site] = totals[site]
+    return logits

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from ..cores import available_cores
-from ..sequence import Windows
+from ..sequence import Windows, one_hot
 from .scorer import Logits
 
 # Small batches keep a layer's activations in the cache, and bound memory whatever the input's size.
@@ -24,7 +24,7 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
 
 
 class NetworkScorer:
-    """The graph takes base codes and does its own encoding, so the two cannot come apart."""
+    """The graph takes one-hot bases and does any further encoding itself, so the two cannot come apart."""
 
     kind: ClassVar[str] = "onnx"
     requirements: tuple[str, ...] = ("onnxruntime",)
@@ -35,10 +35,14 @@ class NetworkScorer:
         self._session = open_session(graph)
         self._input = self._session.get_inputs()[0].name
 
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes, bytes]]:
+        """For the trip between a worker and its parent, which a session cannot make."""
+        return type(self), (self.graph, self.weights)
+
     def logits(self, windows: Windows) -> Logits:
         logits = np.empty(len(windows), np.float32)
         for start in range(0, len(windows), _BATCH):
-            batch = windows[start : start + _BATCH].astype(np.int32)
+            batch = one_hot(windows[start : start + _BATCH])
             logits[start : start + _BATCH] = self._session.run(None, {self._input: batch})[0].ravel()
         return logits
 

@@ -16,6 +16,7 @@ _KINDS = {
     "ensemble": "ensemble:EnsembleScorer",
     "lookup": "lookup:LookupScorer",
     "onnx": "network:NetworkScorer",
+    "tabular": "tabular:TabularScorer",
 }
 
 

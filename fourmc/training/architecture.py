@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
+import numpy as np
+
 from fourmc.data.dataset import Examples
 from fourmc.data.splits import SplitKind
 from fourmc.models.card import Record
@@ -34,6 +36,19 @@ class Fitted(Protocol):
 
 
 @dataclass(frozen=True)
+class Exported:
+    """A model that is already in the form in which it is saved."""
+
+    scorer: Scorer
+
+    def logits(self, windows: Windows) -> Logits:
+        return self.scorer.logits(windows)
+
+    def export(self) -> Scorer:
+        return self.scorer
+
+
+@dataclass(frozen=True)
 class Epoch:
     number: int  # From 1.
     progress: float  # The share of the planned epochs that is done.
@@ -56,6 +71,12 @@ class FitJob:
 
 class DivergedError(Exception):
     """The loss or the scores stopped being finite."""
+
+
+def require_finite(logits: Logits) -> Logits:
+    if not np.isfinite(logits).all():
+        raise DivergedError("the scores are not finite")
+    return logits
 
 
 class Settings(Record):

@@ -14,6 +14,16 @@ ARCHITECTURES = {
     "cnn-rnn": "neural.deepdna4mc:CnnRnnSettings",
     "rnn-attention": "neural.deepdna4mc:RnnAttentionSettings",
     "cnn-rnn-attention": "neural.deepdna4mc:CnnRnnAttentionSettings",
+    "deep4mc": "neural.deep4mc:Deep4mcSettings",
+    "adaboost": "classical.classifiers:AdaBoostSettings",
+    "decision-tree": "classical.classifiers:DecisionTreeSettings",
+    "gradient-boosting": "classical.classifiers:GradientBoostingSettings",
+    "knn": "classical.classifiers:KnnSettings",
+    "logistic-regression": "classical.classifiers:LogisticRegressionSettings",
+    "random-forest": "classical.classifiers:RandomForestSettings",
+    "sgd": "classical.classifiers:SgdSettings",
+    "svm": "classical.classifiers:SvmSettings",
+    "stack": "classical.stack:StackSettings",
 }
 
 

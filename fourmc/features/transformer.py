@@ -1,0 +1,36 @@
+"""The encodings as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from ..errors import UserError
+from ..sequence import parse_windows
+from .encodings import Features, column_names, encode_windows
+
+
+class Encoder(TransformerMixin, BaseEstimator):
+    """Windows, as text, to the columns of `encoding`: one name, or several joined with `+`."""
+
+    def __init__(self, encoding: str = "binary") -> None:
+        self.encoding = encoding
+
+    def fit(self, sequences: Iterable[str], y: object = None) -> Self:
+        return self
+
+    def transform(self, sequences: Iterable[str]) -> Features:
+        parsed = parse_windows(np.ravel(np.asarray(sequences, object)).tolist())
+        for index, note in parsed.notes.items():
+            raise UserError(f"Window {index + 1} cannot be encoded: {note}.")
+        return encode_windows(parsed.windows, self.encoding)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        return np.array(column_names(self.encoding), object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags

@@ -1,0 +1,112 @@
+"""Fitted classical classifiers as plain arrays, which need no pickle and outlive scikit-learn's versions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+Features = NDArray[np.float32]
+
+# Keeps the log-odds of a unanimous vote finite.
+_SOFTENING = 1e-3
+_DISTANCES_AT_ONCE = 1 << 22
+
+
+class Head(Protocol):
+    def logits(self, features: Features) -> Values: ...
+
+
+@dataclass(frozen=True)
+class Linear:
+    weights: Values
+    bias: Values
+
+    def logits(self, features: Features) -> Values:
+        return features @ self.weights + self.bias
+
+
+@dataclass(frozen=True)
+class Radial:
+    """A weighted sum of Gaussians around support vectors or landmarks."""
+
+    centres: Features
+    gamma: Values
+    weights: Values
+    bias: Values
+
+    def logits(self, features: Features) -> Values:
+        parts = [np.exp(-self.gamma * block) @ self.weights for block in _squared_distances(features, self.centres)]
+        return np.concatenate(parts) + self.bias
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    points: Features
+    labels: NDArray[np.bool_]
+    count: NDArray[np.int64]
+
+    def logits(self, features: Features) -> Values:
+        shares = []
+        for distances in _squared_distances(features, self.points):
+            # Sequence encodings tie often. All that tie with the last neighbour vote, so order and rounding never count.
+            radius = np.partition(distances, self.count - 1, axis=1)[:, self.count - 1, None]
+            near = distances <= radius + 1e-7
+            shares.append(near[:, self.labels].sum(axis=1) / near.sum(axis=1))
+        return _log_odds(np.concatenate(shares))
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of all trees, end to end. A leaf has no left child, and the leaves' values add up."""
+
+    roots: NDArray[np.int32]
+    left: NDArray[np.int32]
+    right: NDArray[np.int32]
+    column: NDArray[np.int32]
+    threshold: Values
+    value: Values
+    sums_to_probability: NDArray[np.bool_]  # Or else to log-odds.
+
+    def logits(self, features: Features) -> Values:
+        totals = _sum_of_leaves(features, self.roots, self.left, self.right, self.column, self.threshold, self.value)
+        return _log_odds(totals) if self.sums_to_probability else totals
+
+
+HEADS: dict[str, type] = {"linear": Linear, "radial": Radial, "neighbours": Neighbours, "trees": Trees}
+
+
+def _log_odds(shares: Values) -> Values:
+    return np.log(shares + _SOFTENING) - np.log(1 - shares + _SOFTENING)
+
+
+def _squared_distances(features: Features, points: Features) -> Iterator[Values]:
+    """Blocks of rows of the distance matrix."""
+    theirs = points.astype(np.float64)
+    their_squares = (theirs**2).sum(axis=1)
+    for block in np.array_split(features, 1 + len(features) * len(points) // _DISTANCES_AT_ONCE):
+        ours = block.astype(np.float64)
+        yield (ours**2).sum(axis=1)[:, None] + their_squares - 2 * ours @ theirs.T
+
+
+@numba.njit(cache=True, nogil=True, boundscheck=True)
+def _sum_of_leaves(
+    features: Features,
+    roots: NDArray[np.int32],
+    left: NDArray[np.int32],
+    right: NDArray[np.int32],
+    column: NDArray[np.int32],
+    threshold: Values,
+    value: Values,
+) -> Values:
+    totals = np.zeros(len(features))
+    for root in roots:
+        for row in range(len(features)):
+            node = root
+            while left[node] >= 0:
+                node = left[node] if features[row, column[node]] <= threshold[node] else right[node]
+            totals[row] += value[node]
+    return totals

@@ -1,0 +1,75 @@
+"""Classical classifiers and their stacks, with the encoding, the chosen columns and the scaling that they need."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.encodings import Features, encode_windows
+from ..sequence import Windows
+from .heads import HEADS, Head
+from .scorer import Logits, sigmoid
+
+_BATCH = 1 << 13
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How windows become a classifier's input."""
+
+    encoding: str
+    chosen: NDArray[np.intp]
+    centre: Features
+    scale: Features
+
+    def of(self, windows: Windows) -> Features:
+        return (encode_windows(windows, self.encoding).take(self.chosen, axis=1) - self.centre) / self.scale
+
+
+def probabilities(heads: Sequence[Head], features: Features) -> Features:
+    """What one round of a stack hands to the next. Shape (n, heads)."""
+    return sigmoid(np.stack([head.logits(features) for head in heads], axis=1)).astype(np.float32)
+
+
+@dataclass
+class TabularScorer:
+    kind: ClassVar[str] = "tabular"
+
+    columns: Columns
+    rounds: Sequence[Sequence[Head]]  # The last round has one head. A plain classifier has only that.
+    requirements: tuple[str, ...] = ("numba",)
+
+    def logits(self, windows: Windows) -> Logits:
+        logits = np.empty(len(windows), np.float32)
+        for start in range(0, len(windows), _BATCH):
+            features = self.columns.of(windows[start : start + _BATCH])
+            for heads in self.rounds[:-1]:
+                features = probabilities(heads, features)
+            logits[start : start + _BATCH] = self.rounds[-1][0].logits(features)
+        return logits
+
+    def save(self, folder: Path) -> None:
+        names = {kind: name for name, kind in HEADS.items()}
+        (folder / "rounds.json").write_text(json.dumps([[names[type(head)] for head in heads] for heads in self.rounds]))
+        np.savez(folder / "columns.npz", **vars(self.columns))
+        for number, heads in enumerate(self.rounds):
+            for place, head in enumerate(heads):
+                np.savez_compressed(folder / f"head-{number}-{place}.npz", **vars(head))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = _read(folder / "columns.npz")
+        rounds = [
+            [HEADS[name](**_read(folder / f"head-{number}-{place}.npz")) for place, name in enumerate(names)]
+            for number, names in enumerate(json.loads((folder / "rounds.json").read_bytes()))
+        ]
+        return cls(Columns(arrays.pop("encoding").item(), **arrays), rounds)
+
+
+def _read(path: Path) -> dict[str, np.ndarray]:
+    with np.load(path) as arrays:
+        return dict(arrays)

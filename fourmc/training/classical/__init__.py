@@ -1,0 +1,1 @@
+"""scikit-learn classifiers, feature selection and stacking."""

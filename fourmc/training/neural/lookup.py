@@ -1,0 +1,56 @@
+"""Distilling a teacher into the lookup network."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from fourmc.models.lookup import UNITS, WIDTH, LookupScorer, LookupWeights
+from fourmc.models.scorer import sigmoid
+from fourmc.sequence import WINDOW
+from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, Span
+from fourmc.training.neural.blocks import OneHotKmers
+from fourmc.training.neural.convnet import AnnealedSettings, ConvnetSettings
+from fourmc.training.neural.network import INPUT_SHAPE
+from fourmc.training.neural.runtime import keras, layers
+from fourmc.training.synthetic import synthetic_windows
+
+_MOST_SYNTHETIC_PER_REAL = 200
+
+
+class LookupSettings(AnnealedSettings):
+    space: ClassVar[Mapping[str, Dimension]] = {"learning_rate": Span(0.003, 0.02, log=True), "epochs": (2, 4, 8)}
+    trains_in_stages: ClassVar[bool] = False
+
+    windows: int = Field(1_200_000, ge=0)  # Synthetic ones for the teacher to label, at most.
+    epochs: int = Field(4, ge=1)
+    batch_size: int = Field(1024, ge=1)
+    learning_rate: float = Field(0.01, gt=0)
+    weight_decay: float = Field(0.05, ge=0)
+
+    def build(self) -> keras.Model:
+        bases = layers.Input(INPUT_SHAPE)
+        singles = layers.Dense(WIDTH, name="singles")(layers.Flatten()(bases))
+        pairs = layers.Dense(WIDTH, use_bias=False, name="pairs")(layers.Flatten()(OneHotKmers(2)(bases)))
+        hidden = layers.Dense(UNITS, activation="relu", name="hidden")(layers.ReLU()(singles + pairs))
+        return keras.Model(bases, layers.Dense(1, name="output")(hidden))
+
+    def fit(self, job: FitJob) -> Fitted:
+        teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export().logits
+        count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
+        windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
+        student = self.fit_stages([(windows, sigmoid(teacher(windows)))], job)
+        return Exported(LookupScorer(_folded(student.model)))
+
+
+def _folded(model: keras.Model) -> LookupWeights:
+    """Move each base's vector into the dinucleotide that it starts, and the last base's into the one that it ends."""
+    singles, bias = model.get_layer("singles").get_weights()
+    singles = singles.reshape(WINDOW, 4, WIDTH)
+    pairs = model.get_layer("pairs").get_weights()[0].reshape(WINDOW - 1, 4, 4, WIDTH) + singles[:-1, :, None]
+    pairs[-1] += singles[-1] + bias
+    hidden, hidden_bias = model.get_layer("hidden").get_weights()
+    output, output_bias = model.get_layer("output").get_weights()
+    return LookupWeights(pairs.reshape(WINDOW - 1, 16, WIDTH), hidden, hidden_bias, output[:, 0], output_bias[0])
