@@ -15,10 +15,7 @@ os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 # Each name is imported on first use, so that loading a model never pays for the training stack.
-_API = {
-    "UserError": "errors",
-    "load": "workflows.loading",
-}
+_API = {"UserError": "errors", "Encoder": "features.transformer", "load": "workflows.loading"}
 __all__ = list(_API)
 
 

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -29,7 +29,7 @@ class _Inline(Executor):
 
 
 @dataclass(frozen=True)
-class Pool:
+class Workers:
     executor: Executor
     size: int
 
@@ -44,23 +44,33 @@ class Pool:
             yield waiting.popleft().result()
 
 
-INLINE = Pool(_Inline(), 1)
+INLINE = Workers(_Inline(), 1)
 
 
-def open_pool(jobs: int, scheduler: str | None = None) -> AbstractContextManager[Pool]:
+def open_workers(jobs: int, scheduler: str | None = None) -> AbstractContextManager[Workers]:
     if scheduler:
         return _cluster(scheduler)
     return _processes(jobs) if jobs > 1 else nullcontext(INLINE)
 
 
 @contextmanager
-def _processes(jobs: int) -> Iterator[Pool]:
+def open_threads() -> Iterator[Workers]:
+    """One per core, for work that releases the interpreter's lock."""
+    executor = ThreadPoolExecutor(available_cores())
+    try:
+        yield Workers(executor, available_cores())
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Workers]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     limits = dict.fromkeys(_THREAD_LIMITS, str(max(1, available_cores() // jobs)))
     executor = ProcessPoolExecutor(jobs, env=limits, initializer=_serve_parent, initargs=(os.getpid(),))
     try:
-        yield Pool(executor, jobs)
+        yield Workers(executor, jobs)
     except BrokenExecutor:
         raise UserError("A worker was killed, perhaps for memory. Run this again, with fewer --jobs.") from None
     finally:
@@ -80,7 +90,7 @@ def _serve_parent(parent: int) -> None:
 
 
 @contextmanager
-def _cluster(scheduler: str) -> Iterator[Pool]:
+def _cluster(scheduler: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -95,6 +105,6 @@ def _cluster(scheduler: str) -> Iterator[Pool]:
         if set(threads.values()) != {1}:
             raise UserError(f"{scheduler} needs workers of one thread each. Start them with `dask worker --nthreads 1`.")
         try:
-            yield Pool(client.get_executor(pure=False), len(threads))
+            yield Workers(client.get_executor(pure=False), len(threads))
         except KilledWorker:
             raise UserError("One task killed several workers. Give them more memory, and run this again.") from None

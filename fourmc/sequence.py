@@ -16,7 +16,6 @@ Windows = NDArray[np.uint8]  # Shape (n, 41), with no ambiguous base.
 
 _CODE_OF_BYTE = bytes(BASES.index(chr(byte).upper()) if byte in b"ACGTacgt" else AMBIGUOUS for byte in range(256))
 _LETTERS = np.frombuffer(b"ACGTN", np.uint8)
-_COMPLEMENT = np.array([T, G, C, A, AMBIGUOUS], np.uint8)
 _ONE_HOT = np.eye(len(BASES), dtype=np.float32)
 
 
@@ -32,7 +31,7 @@ def decode(windows: Codes) -> list[str]:
 
 def reverse_complement(codes: Codes) -> Codes:
     """The other strand, along the last axis."""
-    return _COMPLEMENT[codes[..., ::-1]]
+    return (codes ^ (codes < AMBIGUOUS) * np.uint8(T))[..., ::-1]
 
 
 def one_hot(windows: Windows) -> NDArray[np.float32]:
@@ -54,9 +53,14 @@ def cut_windows(contig: Codes, positions: NDArray[np.integer], minus: NDArray[np
     """The 41 bases around each 0-based position, read on its own strand. Each must lie `FLANK` from both ends."""
     if len(positions) == 0:
         return np.empty((0, WINDOW), np.uint8)
-    windows = np.lib.stride_tricks.sliding_window_view(contig, WINDOW)[positions - FLANK]
-    windows[minus] = reverse_complement(windows[minus])
-    return windows
+    first = int(positions.min()) - FLANK
+    stretch = contig[first : positions.max() + FLANK + 1]
+    strands = np.concatenate([stretch, reverse_complement(stretch)])
+    # Seen as one 41-byte item per offset, a window is copied in one move.
+    items = np.ndarray(len(strands) - WINDOW + 1, f"V{WINDOW}", strands, strides=1)
+    starts = positions - (first + FLANK)
+    starts += minus * (len(items) - 1 - 2 * starts)
+    return items[starts].view(np.uint8).reshape(-1, WINDOW)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import requests
 
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.labelled import read_labelled
-from fourmc.errors import UserError
+from fourmc.errors import UserError, unknown
 
 _LABEL_CREDIT = "from SMRT calls in MethSMRT (Ye et al. 2016)"
 _COMPILERS = {
@@ -45,6 +45,14 @@ def benchmarks() -> dict[str, list[BenchmarkFile]]:
             entry = BenchmarkFile(row["dataset"], row["file"], int(row["windows"]), row["sha256"], row["url"])
             found.setdefault(entry.dataset, []).append(entry)
     return found
+
+
+def main_benchmark(species: str) -> str:
+    """The DeepDNA4mC paper's where it has the species, else the larger of the two that cover the bacteria."""
+    for name in (f"zeng2020-1/{species}", f"li2020/{species}"):
+        if name in benchmarks():
+            return name
+    raise unknown("benchmark species", species, {name.split("/")[1] for name in benchmarks()})
 
 
 def source_folder() -> Path:

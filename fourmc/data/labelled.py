@@ -1,16 +1,15 @@
 """Examples from files of windows."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from fourmc.data.dataset import Examples
 from fourmc.errors import UserError
-from fourmc.formats.records import Record, read_batches
+from fourmc.formats.records import read_batches
 from fourmc.formats.streams import name_of
 from fourmc.formats.tables import parse_label
-from fourmc.sequence import Windows, parse_windows
+from fourmc.sequence import parse_windows
 
 
 def read_labelled(path: Path, label: bool | None = None, skipped: list[str] | None = None) -> Examples:
@@ -20,22 +19,20 @@ def read_labelled(path: Path, label: bool | None = None, skipped: list[str] | No
     """
     parts = []
     for batch in read_batches(path):
-        if label is None and batch[0].label is None:
+        if label is None and batch.labels[0] is None:
             raise UserError(
                 f"{name_of(path)} has no column named 'label'. Add one, or give --positives and --negatives."
             )
-        labels = [parse_label(path, row.line, row.label or "") if label is None else label for row in batch]
-        windows, usable = _windows(path, batch, skipped)
-        parts.append(Examples(windows, np.array(labels)[usable]))
+        labels = [
+            parse_label(path, line, cell or "") if label is None else label
+            for line, cell in zip(batch.lines, batch.labels, strict=True)
+        ]
+        parsed = parse_windows(batch.sequences)
+        for index, note in parsed.notes.items():
+            if skipped is None:
+                raise UserError(
+                    f"{name_of(path)}, line {batch.lines[index]}: {note}. Repair it, or import with --skip-bad-windows."
+                )
+            skipped.append(note)
+        parts.append(Examples(parsed.windows, np.array(labels)[parsed.usable]))
     return Examples.join(parts)
-
-
-def _windows(path: Path, batch: Sequence[Record], skipped: list[str] | None) -> tuple[Windows, np.ndarray]:
-    parsed = parse_windows([record.sequence for record in batch])
-    for index, note in parsed.notes.items():
-        if skipped is None:
-            raise UserError(
-                f"{name_of(path)}, line {batch[index].line}: {note}. Repair it, or import with --skip-bad-windows."
-            )
-        skipped.append(note)
-    return parsed.windows, parsed.usable

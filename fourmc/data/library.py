@@ -1,7 +1,6 @@
 """Datasets by name: the benchmarks, and those imported into a workspace."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,7 +27,8 @@ class DatasetEntry:
 @dataclass(frozen=True)
 class Library:
     folder: Path  # Of the imports.
-    carried: Mapping[str, Dataset] = field(default_factory=dict)  # Sent along to a worker that cannot see our disk.
+    # What has been read so far. It goes along to a worker, which may not see this disk.
+    loaded: dict[str, Dataset] = field(default_factory=dict)
 
     def entries(self) -> list[DatasetEntry]:
         entries = []
@@ -46,17 +46,18 @@ class Library:
         """The dataset's own name, from any spelling of a benchmark's species."""
         source, slash, species = name.partition("/")
         resolved = f"{source.lower()}/{canonical_species(species)}" if slash else name
-        known = [*benchmarks(), *self._imports(), *self.carried]
+        known = {*benchmarks(), *self._imports(), *self.loaded}
         if resolved not in known:
             raise unknown("dataset", name, known)
         return resolved
 
     def load(self, name: str) -> Dataset:
         name = self.resolve(name)
-        if name in self.carried:
-            return self.carried[name]
-        if name in benchmarks():
-            return load_benchmark(name)
+        if name not in self.loaded:
+            self.loaded[name] = load_benchmark(name) if name in benchmarks() else self._load_import(name)
+        return self.loaded[name]
+
+    def _load_import(self, name: str) -> Dataset:
         about, sets = read_archive(self._imports()[name])
         in_test = np.arange(len(sets["all"])) >= len(sets["all"]) - about["test_windows"]
         test = in_test if about["test_windows"] else None
@@ -85,6 +86,7 @@ class Library:
                 raise UserError(f"The dataset {dataset.name!r} exists with other content. Rename, or add --replace.")
         self.folder.mkdir(parents=True, exist_ok=True)
         write_archive(path, about, {"all": examples})
+        self.loaded[dataset.name] = dataset
 
     def _imports(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted(self.folder.glob("*.npz"))}

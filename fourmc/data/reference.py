@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.formats.genome import read_genome
-from fourmc.sequence import AMBIGUOUS, FLANK, WINDOW, C, Codes, G, cut_windows
+from fourmc.sequence import AMBIGUOUS, FLANK, C, Codes, G, cut_windows
 
 Sites = NDArray[np.int64]  # Places in `Reference.codes`. A site on a G is the cytosine of the minus strand.
-
-_CHUNK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,7 @@ class Reference:
 
     def windows(self, sites: Sites) -> Codes:
         """Each site's window, which may hold ambiguous bases."""
-        windows = np.empty((len(sites), WINDOW), np.uint8)
-        for start in range(0, len(sites), _CHUNK):
-            chunk = sites[start : start + _CHUNK]
-            windows[start : start + _CHUNK] = cut_windows(self.codes, chunk, self.codes[chunk] == G)
-        return windows
+        return cut_windows(self.codes, sites, self.codes[sites] == G)
 
     def sample_negatives(self, count: int, positives: Examples, seed: int = 0) -> Examples:
         """Up to `count` random cytosines, less any whose window is a known positive."""

@@ -12,7 +12,7 @@ from fourmc.data.dataset import Examples, Rows
 from fourmc.data.splits import SplitKind, describe_split, hold_out, k_folds
 from fourmc.evaluation.metrics import Scores, measure
 from fourmc.models.card import METRICS, Metrics, Record
-from fourmc.parallel import INLINE, Pool
+from fourmc.parallel import INLINE, Workers
 from fourmc.sequence import Windows
 
 _REPEATED_SPLIT_SHARE = 0.2
@@ -63,7 +63,7 @@ FitAndScore = Callable[[Examples, Windows], tuple[Scores, float]]
 
 
 def cross_validate(
-    fit_and_score: FitAndScore, examples: Examples, folding: Folding, kind: SplitKind, seed: int, pool: Pool = INLINE
+    fit_and_score: FitAndScore, examples: Examples, folding: Folding, kind: SplitKind, seed: int, workers: Workers = INLINE
 ) -> CrossValidation:
     label = f"{describe_split(examples, kind)}, {folding.describe_folds()}"
 
@@ -72,7 +72,7 @@ def cross_validate(
         return measure(held_out.labels, *fit_and_score(training, held_out.windows), label)
 
     folds = []
-    for fold in pool.map(run_fold, ((examples[a], examples[b]) for a, b in folding.splits(examples, kind, seed))):
+    for fold in workers.map(run_fold, ((examples[a], examples[b]) for a, b in folding.splits(examples, kind, seed))):
         folds.append(fold)
         _log.debug("fold %d: AUC %.4f, MCC %.3f", len(folds), fold.auc, fold.mcc)
     return summarise_folds(folds, examples)

@@ -13,7 +13,10 @@ from fourmc.errors import UserError
 
 @contextmanager
 def atomic_path(destination: Path) -> Iterator[Path]:
-    """A path at which to create a file or a folder. It takes the destination's place if the block succeeds."""
+    """A path at which to create a file or a folder. It takes the destination's place if the block succeeds.
+
+    A folder replaces a folder whole, so the caller must know that the old one is its own.
+    """
     if not destination.parent.is_dir():
         raise UserError(f"Cannot write {destination}: the folder {destination.parent} does not exist. Create it first.")
     target = destination.resolve()
@@ -21,6 +24,8 @@ def atomic_path(destination: Path) -> Iterator[Path]:
     scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
     try:
         yield scratch / destination.name
+        if target.is_dir() and (scratch / destination.name).is_dir():
+            target.replace(scratch / f"former-{destination.name}")
         (scratch / destination.name).replace(target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

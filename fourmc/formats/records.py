@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,29 +11,32 @@ from fourmc.formats import tables
 from fourmc.formats.streams import name_of, not_text, open_text
 from fourmc.sequence import WINDOW
 
-_BATCH = 1 << 16
-# A file that opens with a sequence this long is taken for a genome, and refused before the rest is read.
+_BATCH = 1 << 13
+# A file with a sequence this long is taken for a genome, and refused before the rest is read.
 _GENOME_LENGTH = 1000
 _PROTEIN_LETTERS = re.compile("[EFILPQefilpq]")
 
-
-class Record(NamedTuple):
-    id: str
-    sequence: str
-    line: int
-    label: str | None = None  # Only a table has one.
+_Record = tuple[str, str, int, str | None]
 
 
-def read_batches(path: Path) -> Iterator[list[Record]]:
-    """The records in order, a bounded number at a time. A record need not be a valid window."""
+class Batch(NamedTuple):
+    """Some records, as columns. A sequence need not be a valid window."""
+
+    ids: Sequence[str]
+    sequences: Sequence[str]
+    lines: Sequence[int]
+    labels: Sequence[str | None]  # Only a table has them.
+
+
+def read_batches(path: Path, size: int = _BATCH) -> Iterator[Batch]:
     records = _records(path)
-    batch = list(itertools.islice(records, _BATCH))
+    batch = list(itertools.islice(records, size))
     if not batch:
         raise UserError(f"{name_of(path)} has no sequences. Give a FASTA file, a table, or one sequence per line.")
-    refuse_protein(path, "".join(record.sequence for record in batch[:20]))
+    refuse_protein(path, "".join(record[1] for record in batch[:20]))
     while batch:
-        yield batch
-        batch = list(itertools.islice(records, _BATCH))
+        yield Batch(*zip(*batch, strict=True))
+        batch = list(itertools.islice(records, size))
 
 
 def refuse_protein(path: Path, letters: str) -> None:
@@ -46,7 +49,7 @@ def fastq_error(path: Path) -> UserError:
     return UserError(f"{name_of(path)} is FASTQ. Convert it with `seqtk seq -a`, or assemble the reads and scan that.")
 
 
-def _records(path: Path) -> Iterator[Record]:
+def _records(path: Path) -> Iterator[_Record]:
     if tables.is_workbook(path):
         yield from _table_records(tables.workbook_rows(path))
         return
@@ -64,45 +67,44 @@ def _records(path: Path) -> Iterator[Record]:
             yield from _table_records(tables.text_rows(path, lines, delimiter))
         elif any(line.startswith(">") for line in content):
             raise UserError(f"{name_of(path)}: {content[0][:30]!r} stands before the first '>' header. Remove it.")
-        elif content and all(re.search(r"\w[\t,;]+\s*\S", line) for line in content[-2:]):
+        elif content and all(re.search(r"\w[\t,;]+\s*\S", line[:_GENOME_LENGTH]) for line in content[-2:]):
             raise tables.no_header(path)
         else:
             yield from _bare_records(path, lines)
 
 
-def _table_records(rows: Iterable[tables.Row]) -> Iterator[Record]:
+def _table_records(rows: Iterable[tables.Row]) -> Iterator[_Record]:
     for number, (line, cells) in enumerate(rows, start=1):
-        yield Record(cells.get("id") or str(number), cells["sequence"], line, cells.get("label"))
+        yield cells.get("id") or str(number), cells["sequence"], line, cells.get("label")
 
 
-def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[Record]:
-    filled = ((line, text) for line, text in enumerate(lines, start=1) if text.strip() and text[0] != "#")
+def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[_Record]:
+    filled = ((line, text) for line, text in enumerate(map(str.strip, lines), start=1) if text and text[0] != "#")
     for number, (line, text) in enumerate(filled, start=1):
-        if number == 1 and len(text) > _GENOME_LENGTH:
-            raise _genome_error(path, line)
-        yield Record(str(number), text.strip(), line)
+        if len(text) > _GENOME_LENGTH:
+            raise _genome_error(path, line, text)
+        yield str(number), text, line, None
 
 
-def _fasta_records(path: Path, lines: Iterable[str]) -> Iterator[Record]:
+def _fasta_records(path: Path, lines: Iterable[str]) -> Iterator[_Record]:
     name, sequence, start, count = "", "", 0, 0
-    for line, text in enumerate(lines, start=1):
-        words = text.split()
-        if not words or words[0][0] in "#;":
-            continue
-        if words[0][0] == ">":
+    for line, text in enumerate(map(str.strip, lines), start=1):
+        first = text[:1]
+        if first == ">":
             if count:
-                yield Record(name, sequence, start)
+                yield name, sequence, start, None
             count += 1
-            name, sequence, start = words[0][1:] or "".join(words[1:2]) or str(count), "", line
-        else:
-            sequence += "".join(words)
-            if count == 1 and len(sequence) > _GENOME_LENGTH:
-                refuse_protein(path, sequence[:_GENOME_LENGTH])
-                raise _genome_error(path, start)
-    yield Record(name, sequence, start)
+            words = text[1:].split(None, 1)
+            name, sequence, start = words[0] if words else str(count), "", line
+        elif first not in "#;":
+            sequence += text if " " not in text else text.replace(" ", "")
+            if len(sequence) > _GENOME_LENGTH:
+                raise _genome_error(path, start, sequence)
+    yield name, sequence, start, None
 
 
-def _genome_error(path: Path, line: int) -> UserError:
+def _genome_error(path: Path, line: int, sequence: str) -> UserError:
+    refuse_protein(path, sequence[:_GENOME_LENGTH])
     return UserError(
         f"{name_of(path)}, line {line}: this is a long sequence, not a window of {WINDOW} bases. "
         "To score every cytosine in it, use `fourmc scan`."

@@ -52,8 +52,9 @@ class Metrics(Record):
     positives: int
     split: str
 
-    def values(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in METRICS}
+    def describe(self, name: str) -> str:
+        """One figure with its interval."""
+        return "{:.3f} [{:.3f}, {:.3f}]".format(getattr(self, name), *self.intervals[name])
 
 
 class Calibration(Record):

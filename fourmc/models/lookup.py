@@ -48,6 +48,10 @@ class LookupScorer:
             _aligned(weights.output.reshape(UNITS)),
         )
 
+    def __reduce__(self) -> tuple[type[Self], tuple[LookupWeights]]:
+        """The weights travel to a worker, not the tables, which are sixteen times their size."""
+        return type(self), (self.weights,)
+
     def logits(self, windows: Windows) -> Logits:
         codes = np.require(windows, np.uint8, "CW").reshape(len(windows), WINDOW)
         return _logits(codes, *self._arrays) + self.weights.output_bias

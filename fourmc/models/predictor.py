@@ -1,19 +1,21 @@
 """The one object that scores windows, for the CLI, Python, the servers and the scanner alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import unknown
-from ..sequence import Windows, parse_windows
-from .card import Calibration, ModelCard, Stringency
+from ..errors import UserError, unknown
+from ..sequence import WINDOW, Windows, parse_windows
+from .card import Calibration, Metrics, ModelCard, Stringency
 from .scorer import Logits, Scorer, sigmoid
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MOST_PER_REQUEST = 1_000_000
 
 
 def calibrated(logits: Logits, calibration: Calibration) -> NDArray[np.float64]:
@@ -28,16 +30,6 @@ class Predictions:
     calls: NDArray[np.bool_]
     notes: dict[int, str]
 
-    def records(self) -> list[dict[str, object]]:
-        """The form that both REST interfaces return."""
-        records: list[dict[str, object]] = [
-            {"score": score, "call": call, "note": ""}
-            for score, call in zip(self.scores.tolist(), self.calls.tolist(), strict=True)
-        ]
-        for index, note in self.notes.items():
-            records[index] = {"score": None, "call": None, "note": note}
-        return records
-
 
 @dataclass(frozen=True)
 class Predictor:
@@ -47,6 +39,9 @@ class Predictor:
     def score(self, windows: Windows) -> NDArray[np.float64]:
         """Calibrated scores from 0 to 1 for an (n, 41) array of base codes."""
         return calibrated(self.scorer.logits(windows), self.card.calibration)
+
+    def with_metrics(self, metrics: Mapping[str, Metrics]) -> "Predictor":
+        return Predictor(self.scorer, self.card.model_copy(update={"metrics": {**self.card.metrics, **metrics}}))
 
     def stringency(self, name: str | None = None) -> Stringency:
         name = name or self.card.default_stringency
@@ -61,6 +56,22 @@ class Predictor:
         scores = np.full(len(parsed.usable), np.nan)
         scores[parsed.usable] = self.score(parsed.windows)
         return Predictions(scores, scores >= cutoff, parsed.notes)
+
+    def answer(self, inputs: Sequence[object], stringency: str | None = None) -> list[dict[str, object]]:
+        """The reply of both REST interfaces: a record per input. A request with no usable input is an error."""
+        if len(inputs) > MOST_PER_REQUEST:
+            raise UserError(f"{len(inputs):,} windows is past the limit of {MOST_PER_REQUEST:,}. Send several requests.")
+        result = self.call(inputs, stringency)
+        if len(result.notes) == len(inputs):
+            cause = f"In the first, {result.notes[0]}." if inputs else "There are none."
+            raise UserError(f"No input is a window of {WINDOW} bases with C in the middle. {cause}")
+        records: list[dict[str, object]] = [
+            {"score": score, "call": call, "note": ""}
+            for score, call in zip(result.scores.tolist(), result.calls.tolist(), strict=True)
+        ]
+        for index, note in result.notes.items():
+            records[index] = {"score": None, "call": None, "note": note}
+        return records
 
     def predict(self, sequences: str | Iterable[object], stringency: str | None = None) -> "pd.DataFrame":
         """A row per window, with its `score`, `call` and `note`. A bad window has only the note."""

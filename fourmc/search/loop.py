@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from fourmc.data.partition import Partition
-from fourmc.parallel import INLINE, Pool
+from fourmc.parallel import INLINE, Workers
 from fourmc.search.pruning import Bar
 from fourmc.search.study import OpenTrial, Study, TrialRecord
 from fourmc.search.trial import Outcome, run_trial
@@ -28,17 +28,17 @@ def run_search(
     partition: Partition,
     recorder: Recorder,
     prune: bool = True,
-    pool: Pool = INLINE,
+    workers: Workers = INLINE,
 ) -> None:
     """Go on until the study has `trials` in all, or its grid is used up."""
     partition = replace(partition, test=partition.test[:0])
     running: dict[Future[Outcome], OpenTrial] = {}
     while len(study.records) < min(trials, study.size or trials):
-        while len(running) < min(pool.size, min(trials, study.size or trials) - len(study.records)):
+        while len(running) < min(workers.size, min(trials, study.size or trials) - len(study.records)):
             trial = study.ask()
             recipe = regimen.recipe(trial.arch, trial.settings)
             recorder.started(trial.number, recipe)
-            running[pool.executor.submit(run_trial, recipe, partition, study.bar if prune else Bar())] = trial
+            running[workers.executor.submit(run_trial, recipe, partition, study.bar if prune else Bar())] = trial
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             trial, outcome = running.pop(future), future.result()
             recorder.counted(study.tell(trial, outcome, recorder.ended(trial.number, outcome)), study)

@@ -24,6 +24,7 @@ class Regimen(Folding):
     """The part of a recipe that every architecture shares."""
 
     ensemble: int = Field(1, ge=1, lt=_SEED_STRIDE)
+    partners: dict[str, dict[str, Any]] = Field(default_factory=dict)  # Architectures to average in, with settings.
     bootstrap: bool = False
     negatives_per_positive: int = Field(defaults.NEGATIVES_PER_POSITIVE, ge=1)
     hard_share: float = Field(0.5, ge=0, le=1)
@@ -59,9 +60,11 @@ class _FittedEnsemble:
 
 def fit_recipe(recipe: Recipe, job: FitJob, pooled: Examples) -> Fitted:
     """Only the first member of an ensemble reports its epochs."""
-    settings, members = recipe.architecture(), []
+    partners = [settings_class(arch).parse(settings) for arch, settings in recipe.partners.items()]
+    lineup = [*[recipe.architecture()] * recipe.ensemble, *partners] * (BOOTSTRAP_BINS if recipe.bootstrap else 1)
     validation = job.validation and thin_negatives(job.validation, recipe.negatives_per_positive, 0, recipe.seed)
-    for number in range(recipe.ensemble * (BOOTSTRAP_BINS if recipe.bootstrap else 1)):
+    members = []
+    for number, settings in enumerate(lineup):
         seed = recipe.seed * _SEED_STRIDE + number
         *earlier, train = _stages(recipe, settings, job.train, pooled, seed)
         member = replace(job, train=train, earlier=tuple(earlier), validation=validation, seed=seed)

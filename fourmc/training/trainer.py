@@ -9,13 +9,13 @@ from fourmc.data.dataset import Examples
 from fourmc.data.partition import Partition, without_overlap
 from fourmc.data.splits import SplitKind, hold_out
 from fourmc.evaluation.contest import scoring_rate
-from fourmc.evaluation.crossval import CrossValidation, cross_validate
+from fourmc.evaluation.crossval import CrossValidation, Folding, cross_validate
 from fourmc.evaluation.metrics import Scores, measure, ranking_metric
 from fourmc.evaluation.thresholds import fit_calibration, fit_stringencies, reported_cutoff
 from fourmc.models.card import Calibration, Metrics, ModelCard, Stringency
 from fourmc.models.predictor import Predictor, calibrated
 from fourmc.models.scorer import Logits, sigmoid
-from fourmc.parallel import INLINE, Pool
+from fourmc.parallel import INLINE, Workers
 from fourmc.sequence import Windows
 from fourmc.training.architecture import Epoch, FitJob, require_finite
 from fourmc.training.recipe import Recipe, fit_recipe
@@ -45,7 +45,7 @@ def train_model(
     partition: Partition,
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
     teacher: Teacher | None = None,
-    pool: Pool = INLINE,
+    workers: Workers = INLINE,
 ) -> Trained:
     """Never reads the test part. The folds come last, so that `on_epoch` can end a weak trial before they run."""
     origin, validation, start = partition.origin, partition.validation, time.perf_counter()
@@ -58,13 +58,13 @@ def train_model(
     metrics = {"validation": measure(validation.labels, scores, reported_cutoff(stringencies), origin.split_label)}
     cv = None
     if recipe.cross_validates:
-        cv = cross_validate_recipe(recipe, partition.development, partition.pooled, origin.split, pool)
+        cv = cross_validate_recipe(recipe, partition.development, partition.pooled, origin.split, workers)
         metrics["cv"] = cv.mean
     card = ModelCard(
         species=origin.species,
         arch=recipe.arch,
         settings=recipe.settings,
-        recipe=recipe.model_dump(include={"ensemble", "bootstrap", "negatives_per_positive", "hard_share"}),
+        recipe=recipe.model_dump(exclude={"arch", "settings", "seed", *Folding.model_fields}),
         datasets=origin.datasets,
         credit=origin.credit,
         split=origin.split_label,
@@ -89,7 +89,7 @@ def train_model(
 
 
 def cross_validate_recipe(
-    recipe: Recipe, examples: Examples, pooled: Examples, split: SplitKind, pool: Pool = INLINE
+    recipe: Recipe, examples: Examples, pooled: Examples, split: SplitKind, workers: Workers = INLINE
 ) -> CrossValidation:
     def fit_and_score(training: Examples, held_out: Windows) -> tuple[Scores, float]:
         job, extra = FitJob(training, None, recipe.seed, split), without_overlap(pooled, held_out)
@@ -100,13 +100,7 @@ def cross_validate_recipe(
             return calibrated(fitted.logits(held_out), calibration), reported_cutoff(stringencies)
         return sigmoid(require_finite(fit_recipe(recipe, job, extra).logits(held_out))), 0.5
 
-    return cross_validate(fit_and_score, examples, recipe, split, recipe.seed, pool)
-
-
-def score_test(predictor: Predictor, partition: Partition) -> tuple[Metrics, Scores]:
-    scores = predictor.score(partition.test.windows)
-    cutoff = reported_cutoff(predictor.card.stringencies)
-    return measure(partition.test.labels, scores, cutoff, partition.origin.test_label), scores
+    return cross_validate(fit_and_score, examples, recipe, split, recipe.seed, workers)
 
 
 def _calibrate(validation: Examples, logits: Logits) -> tuple[Calibration, dict[str, Stringency], str, Scores]:

@@ -73,7 +73,7 @@ class CnnSettings(_Convolutional):
     dropout: float = Field(0.5, ge=0, lt=1)
 
     def features(self, sequence: Tensor) -> Tensor:
-        return layers.Dense(256, name="dense")(layers.Flatten()(super().features(sequence)))
+        return layers.Dense(256, name="fully_connected")(layers.Flatten()(super().features(sequence)))
 
 
 class RnnSettings(_Published):

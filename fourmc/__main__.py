@@ -1,0 +1,3 @@
+from fourmc.cli.main import main
+
+main()

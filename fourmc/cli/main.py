@@ -1,0 +1,59 @@
+"""The `fourmc` command, and the one place where errors become exit codes."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from fourmc import __version__
+from fourmc.cli import data, fitting, registry, scoring, studying
+from fourmc.errors import UserError
+
+app = typer.Typer(
+    help="Find, keep and use the best model of DNA N4-methylcytosine (4mC) sites for a species.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for commands in (scoring, fitting, registry, studying):
+    app.add_typer(commands.app)
+app.add_typer(data.app, name="data")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    log = logging.getLogger("fourmc")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    # Epochs and folds are for someone who is watching.
+    log.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.INFO)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if "MLFLOW_RUN_ID" in os.environ:
+        # `mlflow run -P min_score=0.9` arrives as --min_score.
+        arguments = [each.replace("_", "-") if each.startswith("--") else each for each in arguments]
+    try:
+        app(list(arguments), prog_name="fourmc")
+    except BrokenPipeError:
+        sys.exit(128 + signal.SIGPIPE)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {UserError(f'{place}{error.strerror or error}')}. Nothing was left half-written.")

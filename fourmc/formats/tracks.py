@@ -1,0 +1,142 @@
+"""Writing scored sites: BED, GFF3, TSV, and a bedGraph or a bigWig for each strand."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal
+from urllib.parse import quote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourmc.errors import UserError
+from fourmc.formats.atomic import atomic_path, open_output
+from fourmc.formats.tables import text_cell
+from fourmc.sequence import Windows, decode
+
+TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
+
+_BY_SUFFIX: dict[str, TrackFormat] = {
+    ".bed": "bed",
+    ".bedgraph": "bedgraph",
+    ".bg": "bedgraph",
+    ".bigwig": "bigwig",
+    ".bw": "bigwig",
+    ".gff": "gff3",
+    ".gff3": "gff3",
+    ".tsv": "tsv",
+}
+_STRANDS = {"plus": False, "minus": True}
+
+
+@dataclass(frozen=True)
+class Sites:
+    contigs: list[str]
+    positions: NDArray[np.int64]  # From 0, in forward coordinates on either strand.
+    minus: NDArray[np.bool_]
+    scores: NDArray[np.float64]
+    windows: Windows
+
+    def rows(self, escape: Callable[[str], str] = text_cell) -> Iterator[tuple[str, int, bool, float]]:
+        names = {name: escape(name) for name in set(self.contigs)}
+        columns = (self.positions.tolist(), self.minus.tolist(), self.scores.tolist())
+        return zip(map(names.__getitem__, self.contigs), *columns, strict=True)
+
+
+def _bed(sites: Sites) -> list[str]:
+    return [
+        f"{contig}\t{at}\t{at + 1}\t4mC\t{round(1000 * score)}\t{'+-'[minus]}\t{score:.6f}\n"
+        for contig, at, minus, score in sites.rows()
+    ]
+
+
+def _gff3(sites: Sites) -> list[str]:
+    return [
+        f"{contig}\tfourmc\tmodified_DNA_base\t{at + 1}\t{at + 1}\t{score:.6f}\t{'+-'[minus]}\t.\tName=4mC\n"
+        for contig, at, minus, score in sites.rows(_gff3_name)
+    ]
+
+
+def _gff3_name(name: str) -> str:
+    escaped = quote(name, safe=":^*$@!+?|")
+    return f"%{ord(name[0]):02X}{escaped[1:]}" if name[0] in "+-@" else escaped
+
+
+def _tsv(sites: Sites) -> list[str]:
+    return [
+        f"{contig}\t{at + 1}\t{'+-'[minus]}\t{score:.6f}\t{window}\n"
+        for (contig, at, minus, score), window in zip(sites.rows(), decode(sites.windows), strict=True)
+    ]
+
+
+_TEXT: dict[str, tuple[str, Callable[[Sites], list[str]]]] = {
+    "bed": ("", _bed),
+    "gff3": ("##gff-version 3\n", _gff3),
+    "tsv": ("contig\tposition\tstrand\tscore\tsequence\n", _tsv),
+}
+
+
+def track_text(batches: Iterable[Sites], kind: TrackFormat) -> Iterator[bytes]:
+    header, lines = _TEXT[kind]
+    for sites in batches:
+        # The header waits for the first batch, so that bad input leaves standard output empty.
+        yield (header + "".join(lines(sites))).encode()
+        header = ""
+    yield header.encode()
+
+
+def write_track(
+    batches: Iterable[Sites], output: Path | None, kind: TrackFormat | None, lengths: Mapping[str, int]
+) -> list[Path]:
+    """The format follows the file's name unless `kind` is given. `lengths` is read after the last batch."""
+    kind = kind or _BY_SUFFIX.get(_split_name(output)[1].lower().removesuffix(".gz") if output else "", "bed")
+    if kind in _TEXT:
+        with open_output(output) as stream:
+            stream.writelines(track_text(batches, kind))
+        return [output] if output else []
+    if output is None or str(output) == "-":
+        raise UserError(f"{kind} is written as one file for each strand. Name them with --output.")
+    stem, suffix = _split_name(output)
+    paths = [output.with_name(f"{stem}.{strand}{suffix}") for strand in _STRANDS]
+    with ExitStack() as stack:
+        if kind == "bedgraph":
+            _write_bedgraphs(batches, [stack.enter_context(open_output(path)) for path in paths], text_cell)
+        else:
+            partials = [stack.enter_context(atomic_path(path)) for path in paths]
+            # A bigWig starts with the contigs' lengths, which a stream gives only at its end.
+            spools = [stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for path in partials]
+            _write_bedgraphs(batches, spools, str)
+            for spool, path in zip(spools, partials, strict=True):
+                _write_bigwig(spool, path, lengths)
+    return paths
+
+
+def _split_name(path: Path) -> tuple[str, str]:
+    suffix = "".join(path.suffixes[-2 if path.suffix == ".gz" else -1 :])
+    return path.name.removesuffix(suffix), suffix
+
+
+def _write_bedgraphs(batches: Iterable[Sites], streams: Iterable[BinaryIO], escape: Callable[[str], str]) -> None:
+    for sites in batches:
+        for wanted, stream in zip(_STRANDS.values(), streams, strict=True):
+            rows = (row for row in sites.rows(escape) if row[2] == wanted)
+            stream.write("".join([f"{contig}\t{at}\t{at + 1}\t{score:.6f}\n" for contig, at, _, score in rows]).encode())
+
+
+def _write_bigwig(bedgraph: BinaryIO, path: Path, lengths: Mapping[str, int]) -> None:
+    import pybigtools
+
+    def intervals() -> Iterator[tuple[str, int, int, float]]:
+        if not bedgraph.tell():
+            # The format cannot be empty, so a track with no call has a zero on its first base.
+            yield max(lengths, key=lengths.__getitem__), 0, 1, 0.0
+        bedgraph.seek(0)
+        for contig, start, end, score in map(bytes.split, bedgraph):
+            yield contig.decode(), int(start), int(end), float(score)
+
+    # The library picks the format by the name's ending.
+    named = path.with_name("track.bigWig")
+    pybigtools.open(str(named), "w").write({name: max(1, length) for name, length in lengths.items()}, intervals())
+    named.replace(path)

@@ -1,0 +1,27 @@
+"""The MLflow model. This file is copied into each one, beside fourmc's inference code as `fourmc_runtime`."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+from mlflow.exceptions import BAD_REQUEST, MlflowException
+from mlflow.models import set_model
+from mlflow.pyfunc import PythonModel
+
+
+class ServedPredictor(PythonModel):
+    def load_context(self, context: Any) -> None:
+        self._user_error = importlib.import_module("fourmc_runtime.errors").UserError
+        bundles = importlib.import_module("fourmc_runtime.models.bundle")
+        self._predictor = bundles.load_bundle(Path(context.artifacts["bundle"]))
+        self._predictor.call([])  # Compile now, not in the first request.
+
+    # MLflow would take annotations here for a schema.
+    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+        try:
+            return self._predictor.answer(model_input.to_numpy()[:, 0].tolist(), (params or {}).get("stringency"))
+        except self._user_error as error:
+            raise MlflowException(str(error), BAD_REQUEST) from None
+
+
+set_model(ServedPredictor())

@@ -1,0 +1,100 @@
+"""Where a user's store, datasets and studies are. Finding them does not import MLflow."""
+
+import hashlib
+import os
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote
+
+from fourmc.errors import UserError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+WORKSPACE_FORMAT = 1
+MODEL_PREFIX = "fourmc-"
+_SQLITE = "sqlite:///"
+# MLflow stores these paths whole, so a moved workspace would lose its models and a copy would write into the original.
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    tracking_uri: str
+    study_uri: str
+
+    @classmethod
+    def find(cls) -> Self:
+        """The current folder, unless `MLFLOW_TRACKING_URI` names a SQLite file elsewhere, as `mlflow run` may."""
+        uri, root = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db", Path.cwd()
+        if uri.startswith(_SQLITE):
+            database = Path(unquote(uri.removeprefix(_SQLITE))).resolve()
+            uri, root = sqlite_uri(database), database.parent
+        return cls(root, uri, os.environ.get("FOURMC_STUDY_URI") or sqlite_uri(root / "optuna.db"))
+
+    @property
+    def database(self) -> Path | None:
+        """The store's file, if it is SQLite."""
+        return Path(unquote(self.tracking_uri.removeprefix(_SQLITE))) if self.tracking_uri.startswith(_SQLITE) else None
+
+    @property
+    def datasets(self) -> Path:
+        return self.root / "datasets"
+
+    @property
+    def is_served(self) -> bool:
+        return self.tracking_uri.startswith(("http:", "https:"))
+
+    @property
+    def has_store(self) -> bool:
+        return self.database is None or self.database.exists()
+
+    def may_have_champion(self, species: str) -> bool:
+        """False only where it is certain that there is none."""
+        if self.database is None or not self.database.exists():
+            return self.database is None
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self.database, timeout=60)) as connection:
+            query = "SELECT 1 FROM registered_model_aliases WHERE name = ?"
+            return connection.execute(query, (MODEL_PREFIX + species,)).fetchone() is not None
+        return True
+
+    def lock(self, name: str) -> "BaseFileLock":
+        """Among the processes of one machine. The system releases it when its holder dies."""
+        from filelock import FileLock
+        from platformdirs import user_cache_path
+
+        folder = self.root / ".locks" if self.database else user_cache_path("fourmc") / "locks"
+        return FileLock(folder / hashlib.sha256(f"{self.tracking_uri} {name}".encode()).hexdigest()[:24])
+
+    def settle(self) -> None:
+        """Check a SQLite store's format, and point its artifact paths to where it is now."""
+        if self.database is None:
+            return
+        with closing(sqlite3.connect(self.database, timeout=60)) as connection, connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS fourmc_workspace (format INTEGER, root TEXT)")
+            version, root = connection.execute("SELECT format, root FROM fourmc_workspace").fetchone() or (0, None)
+            if version > WORKSPACE_FORMAT:
+                raise UserError(f"The workspace {self.root} was written by a newer fourmc. Upgrade fourmc.")
+            if root == str(self.root):
+                return
+            for table, column in _PATH_COLUMNS if root else ():
+                connection.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": f"{root}/mlruns/", "new": f"{self.root}/mlruns/"},
+                )
+            connection.execute("DELETE FROM fourmc_workspace")
+            connection.execute("INSERT INTO fourmc_workspace VALUES (?, ?)", (WORKSPACE_FORMAT, str(self.root)))
+
+
+def sqlite_uri(path: Path) -> str:
+    return _SQLITE + str(path).replace("%", "%25").replace("?", "%3F")

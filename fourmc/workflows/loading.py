@@ -1,0 +1,85 @@
+"""From what a user calls a model to a `Predictor`. MLflow is imported only where a store has to be asked."""
+
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from fourmc.data.species import canonical_species
+from fourmc.errors import UserError, unknown
+from fourmc.models.bundle import MANIFEST, load_bundle
+from fourmc.models.predictor import Predictor
+from fourmc.tracking.workspace import Workspace
+
+SHIPPED = Path(__file__).parents[1] / "shipped"
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Location:
+    description: str
+    folder: Path | None = None
+    model_id: str | None = None
+
+    def load(self) -> Predictor:
+        if self.folder:
+            return load_bundle(self.folder)
+        from fourmc.tracking.models import load_model
+        from fourmc.tracking.store import Store, store_errors
+
+        with store_errors():
+            return load_model(Store.open(), str(self.model_id))
+
+
+def load(model: str | os.PathLike[str]) -> Predictor:
+    """A species' champion or else its shipped model, a `models:/` URI, or a bundle folder."""
+    location = locate(os.fspath(model))
+    predictor = location.load()
+    _log.info("Model: %s (%s, %s)", location.description, predictor.card.species, predictor.card.arch)
+    return predictor
+
+
+def locate(model: str) -> Location:
+    if model.startswith("models:"):
+        return _registered(model)
+    if os.sep in model or (Path(model) / MANIFEST).is_file():
+        return Location(f"the bundle {model}", Path(model))
+    species = canonical_species(model)
+    # Most users of a shipped model have promoted nothing, and should not wait for MLflow to say so.
+    found = shipped() if not Workspace.find().may_have_champion(species) and species in shipped() else available()
+    if species not in found:
+        raise unknown("model", model, found)
+    return found[species]
+
+
+def shipped() -> dict[str, Location]:
+    folders = sorted(manifest.parent for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
+    return {folder.name: Location(f"the shipped model for {folder.name}", folder) for folder in folders}
+
+
+def champions() -> dict[str, Location]:
+    if not Workspace.find().has_store:
+        return {}
+    from fourmc.tracking import registry
+    from fourmc.tracking.store import Store, store_errors
+
+    with store_errors():
+        return {
+            version.species: Location(f"the champion {version.uri}", model_id=version.candidate.model_id)
+            for version in registry.champions(Store.open())
+        }
+
+
+def available() -> dict[str, Location]:
+    """By species: its champion, or else its shipped model."""
+    return shipped() | champions()
+
+
+def _registered(uri: str) -> Location:
+    if not Workspace.find().has_store:
+        raise UserError(f"There is no workspace here to hold {uri}. Go to its folder, or set MLFLOW_TRACKING_URI.")
+    from fourmc.tracking import registry
+    from fourmc.tracking.store import Store, store_errors
+
+    with store_errors():
+        return Location(uri, model_id=registry.resolve_uri(Store.open(), uri))

@@ -1,0 +1,49 @@
+"""From a lab's calls and genome to a champion, a scan and a report."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from fourmc.parallel import Workers
+from fourmc.tracking.store import Store
+from fourmc.workflows.datasets import Import, Imported
+from fourmc.workflows.evaluating import EvaluateJob
+from fourmc.workflows.jobs import Result
+from fourmc.workflows.promotion import Promotion
+from fourmc.workflows.reports import write_report
+from fourmc.workflows.scoring import scan
+from fourmc.workflows.whole_loop import PipelineJob
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class MethylomeOutcome:
+    imported: Imported
+    promotion: Promotion
+    evaluation: Result
+    scan: dict[str, Any]
+    report: Path
+
+
+class MethylomeJob(Import):
+    calls: Path
+    genome: Path
+    output: Path | None = None
+    # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
+    trials: int = Field(0, ge=0)
+    ensemble: int = Field(1, ge=1)
+    circular: bool = False
+
+    def run_all(self, store: Store, workers: Workers) -> MethylomeOutcome:
+        _log.info("Importing %s", self.calls)
+        imported, folder = self.run(store.library), self.output or Path(f"{self.name}-results")
+        folder.mkdir(parents=True, exist_ok=True)
+        promotion = PipelineJob(dataset=self.name, trials=self.trials, ensemble=self.ensemble).promote(store, workers)
+        champion = promotion.version.uri
+        evaluation = EvaluateJob(dataset=self.name, model=champion).once(store)
+        summary = scan(self.genome, champion, folder / "sites.bed", circular=self.circular)
+        return MethylomeOutcome(imported, promotion, evaluation, summary, write_report(store, folder, markdown=False))
