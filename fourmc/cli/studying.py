@@ -64,7 +64,7 @@ def run(
 @app.command()
 def report(
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")] = Path(defaults.REPORT_FOLDER),
-    markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown, CSV and PNG files instead.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown and PNG files instead.")] = False,
 ) -> None:
     """Write one HTML page of everything in the store."""
     print(workflows.report(output, markdown))

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-import seaborn as sns
 from matplotlib.ticker import MaxNLocator
 
+from fourmc.reporting.explanations import class_map
 from fourmc.reporting.figure import Figure
 
 Results = Sequence[Mapping[str, Any]]
@@ -50,9 +49,7 @@ def _maps(results: Results) -> Figure:
     figure = Figure.new("tsne", caption, 3.3, 3)
     panels = iter(figure.panels(2 * len(results), columns=4))
     for result in results:
-        classes = np.where(result["details"]["labels"], "4mC", "other")
         for when, points in result["details"]["tsne"].items():
-            axes, (x, y) = next(panels), np.transpose(points)
-            sns.scatterplot(x=x, y=y, hue=classes, hue_order=["4mC", "other"], s=10, legend=when == "before", ax=axes)
-            axes.set(title=f"{result['dataset']}, {when}", xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
+            title = f"{result['dataset']}, {when}"
+            class_map(next(panels), points, result["details"]["labels"], "t-SNE", title, legend=when == "before")
     return figure

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import warnings
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -34,8 +33,7 @@ def log_model(run: Run, predictor: Predictor, partition_key: str) -> str:
     client, card = run.store.client, predictor.card
     labels = {tags.SPECIES: card.species, tags.ARCH: card.arch, tags.PARTITION: partition_key}
     params = {name: str(value) for name, value in card.settings.items()}
-    # MLflow warns of a `predict` without type hints, though the signature is given.
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+    with tempfile.TemporaryDirectory() as scratch:
         folder = _save_pyfunc(predictor, Path(scratch))
         model = client.create_logged_model(run.experiment_id, card.arch, run.id, labels, params)
         try:

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from mlflow.exceptions import BAD_REQUEST, MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
@@ -16,8 +17,7 @@ class ServedPredictor(PythonModel):
         self._predictor = bundles.load_bundle(Path(context.artifacts["bundle"]))
         self._predictor.call([])  # Compile now, not in the first request.
 
-    # MLflow would take annotations here for a schema.
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         try:
             return self._predictor.answer(model_input.to_numpy()[:, 0].tolist(), (params or {}).get("stringency"))
         except self._user_error as error:

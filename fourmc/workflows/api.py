@@ -55,8 +55,17 @@ def evaluate(model: File, dataset: str, **options: Any) -> Result:
     return _step("evaluate", model=str(model), dataset=dataset, **options)
 
 
-def explain(model: File, dataset: str, **options: Any) -> Result:
-    return _step("explain", model=str(model), dataset=dataset, **options)
+def explain(
+    model: File, dataset: str | None = None, window: str | None = None, output: File | None = None, **options: Any
+) -> Result:
+    if (dataset is None) == (window is None):
+        raise UserError("Give either --dataset or --window.")
+    if window is None:
+        return _step("explain", model=str(model), dataset=dataset, output=output, **options)
+    from fourmc.workflows.explaining import explain_window
+
+    with _opened() as (store, _):
+        return explain_window(store, str(model), window, Path(output) if output else None)
 
 
 def distil(teacher: str, settings: dict[str, Any] | None = None, seed: int = defaults.SEED) -> Result:

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fourmc.data.audit import audit_dataset
-from fourmc.data.dataset import Examples
-from fourmc.data.partition import partition, without_overlap
-from fourmc.data.splits import SplitKind
+from fourmc.data.dataset import Dataset, Examples
+from fourmc.data.partition import Partition, partition, without_overlap
 from fourmc.errors import UserError
 from fourmc.evaluation.assessment import assess
 from fourmc.evaluation.metrics import measure
+from fourmc.models.predictor import Predictor
 from fourmc.parallel import INLINE, Workers
 from fourmc.tracking import registry, results
 from fourmc.tracking.models import load_partition
@@ -26,6 +26,16 @@ class ModelJob(Job):
         """A species' model can change, so the model itself counts, not its name."""
         return super().identity() | {"model": locate(self.model).load().card.model_dump(mode="json")}
 
+    def partition_for(self, predictor: Predictor, dataset: Dataset) -> Partition:
+        """On its own dataset, a model's test part is the one that its own split left out."""
+        if not _is_own(predictor, dataset):
+            return partition(dataset, self.split)
+        return partition(dataset, "random" if predictor.card.split == "random" else "overlap-aware")
+
+
+def _is_own(predictor: Predictor, dataset: Dataset) -> bool:
+    return next(iter(predictor.card.datasets.values())) == dataset.digest
+
 
 class EvaluateJob(ModelJob):
     kind: ClassVar[str] = "evaluate"
@@ -34,16 +44,13 @@ class EvaluateJob(ModelJob):
 
     def run(self, store: Store, workers: Workers = INLINE) -> Result:
         predictor, dataset = load(self.model), self.datasets(store)[0]
-        card = predictor.card
-        is_own = next(iter(card.datasets.values())) == dataset.digest
-        if is_own and self.whole:
+        card, is_own = predictor.card, _is_own(predictor, dataset)
+        if self.whole and dataset.digest in card.datasets.values():
             raise UserError(f"{self.model} was fitted on {dataset.name}. Leave out --whole to use its test part.")
         if self.whole:
             held_out, training, label, megabases = dataset.examples, dataset.examples, "whole dataset", dataset.megabases
         else:
-            # A model's own test part is the one that its own split left out.
-            split: SplitKind = "random" if is_own and card.split == "random" else "overlap-aware" if is_own else self.split
-            parts = partition(dataset, split)
+            parts = self.partition_for(predictor, dataset)
             held_out, training = parts.test, parts.train
             label, megabases = parts.origin.test_label, parts.origin.test_megabases
         clear = held_out if is_own else self._clear_of_training(store, held_out)

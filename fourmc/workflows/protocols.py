@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import yaml
 from pydantic import Field
@@ -42,8 +42,8 @@ class Table(Record):
     title: str
     step: str
     note: str = ""
-    view: str = "table"  # How the report draws it.
-    show: tuple[str, ...] = ()  # Figures for the report, such as `test.mcc`. `published` and `aim` go by the first.
+    view: Literal["table", "roc", "grid", "selection", "search", "audit", "baseline", "explanation"] = "table"
+    show: tuple[str, ...] = ()  # Figures for the report, such as `test.mcc`. A row's `published` are in this order.
     shared: Fields = Field(default_factory=dict)
     vary: dict[str, list[Any]] = Field(default_factory=dict)
     rows: list[Fields] = Field(default_factory=lambda: [{}])

@@ -34,8 +34,17 @@ class LookupSettings(AnnealedSettings):
         bases = layers.Input(INPUT_SHAPE)
         singles = layers.Dense(WIDTH, name="singles")(layers.Flatten()(bases))
         pairs = layers.Dense(WIDTH, use_bias=False, name="pairs")(layers.Flatten()(OneHotKmers(2)(bases)))
-        hidden = layers.Dense(UNITS, activation="relu", name="hidden")(layers.ReLU()(singles + pairs))
+        summed = layers.ReLU(name="lookup")(singles + pairs)
+        hidden = layers.Dense(UNITS, activation="relu", name="fully_connected")(summed)
         return keras.Model(bases, layers.Dense(1, name="output")(hidden))
+
+    def restore(self, scorer: LookupScorer) -> keras.Model:
+        model, weights = self.build(), scorer.weights
+        model.get_layer("singles").set_weights([np.zeros((4 * WINDOW, WIDTH)), np.zeros(WIDTH)])
+        model.get_layer("pairs").set_weights([weights.pairs.reshape(-1, WIDTH)])
+        model.get_layer("fully_connected").set_weights([weights.hidden, weights.hidden_bias])
+        model.get_layer("output").set_weights([weights.output[:, None], np.reshape(weights.output_bias, 1)])
+        return model
 
     def fit(self, job: FitJob) -> Fitted:
         teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export().logits
@@ -51,6 +60,6 @@ def _folded(model: keras.Model) -> LookupWeights:
     singles = singles.reshape(WINDOW, 4, WIDTH)
     pairs = model.get_layer("pairs").get_weights()[0].reshape(WINDOW - 1, 4, 4, WIDTH) + singles[:-1, :, None]
     pairs[-1] += singles[-1] + bias
-    hidden, hidden_bias = model.get_layer("hidden").get_weights()
+    hidden, hidden_bias = model.get_layer("fully_connected").get_weights()
     output, output_bias = model.get_layer("output").get_weights()
     return LookupWeights(pairs.reshape(WINDOW - 1, 16, WIDTH), hidden, hidden_bias, output[:, 0], output_bias[0])

@@ -70,6 +70,13 @@ class NetworkSettings(Settings):
     def epochs_for(self, examples: int) -> int:
         return self.epochs
 
+    def restore(self, scorer: Any) -> keras.Model:
+        """The Keras model again, from what `fit` exported."""
+        model = self.build()
+        with np.load(io.BytesIO(scorer.weights)) as arrays:
+            model.set_weights(list(arrays.values()))
+        return model
+
     def fit(self, job: FitJob) -> Fitted:
         return self.fit_stages([(stage.windows, stage.labels) for stage in (*job.earlier, job.train)], job)
 

@@ -1,0 +1,63 @@
+"""Chapters of text, tables and figures, written as one HTML page or as Markdown files."""
+
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from fourmc.formats.atomic import atomic_path
+from fourmc.reporting.figure import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+Block = Heading | str | pd.DataFrame | Figure
+
+
+@dataclass(frozen=True)
+class Chapter:
+    name: str  # For its file and its anchor.
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+
+
+def write_html(chapters: Sequence[Chapter], path: Path) -> None:
+    """Self-contained: the figures are inside the page."""
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("fourmc.reporting", "."), autoescape=True)
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    with atomic_path(path) as partial:
+        partial.write_text(environment.get_template("report.html").render(chapters=chapters), encoding="utf-8")
+
+
+def write_markdown(chapters: Sequence[Chapter], folder: Path) -> None:
+    """A file per chapter. The files of chapters that are absent from this store stay as they are."""
+    (folder / "figures").mkdir(exist_ok=True)
+    for chapter in chapters:
+        parts = [f"# {_plain(chapter.title)}", "<!-- Written by `fourmc report --markdown`. Do not edit. -->"]
+        figures = 0
+        for block in chapter.blocks:
+            if isinstance(block, Figure):
+                figures += 1
+                link = f"figures/{chapter.name}-{figures}-{block.name}.png"
+                block.save(folder / link)
+                parts.append(f"![{block.name}]({link})\n\n{_plain(block.caption)}")
+            elif isinstance(block, pd.DataFrame):
+                rows = [block.columns, ["---"] * block.shape[1], *block.to_numpy()]
+                parts.append("\n".join("| " + " | ".join(_plain(str(cell)) for cell in row) + " |" for row in rows))
+            else:
+                parts.append(f"## {_plain(block.text)}" if isinstance(block, Heading) else _plain(block))
+        with atomic_path(folder / f"{chapter.name}.md") as partial:
+            partial.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _plain(text: str) -> str:
+    """Users' names and titles must not become tags, links or table cells."""
+    return re.sub(r"[<|*\\`]|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))

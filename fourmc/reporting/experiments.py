@@ -1,0 +1,152 @@
+"""An experiment's tables, each in the view that its file asks for."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from fourmc.reporting import curves, explanations, searches, selection
+from fourmc.reporting.document import Block, Chapter, Heading
+from fourmc.reporting.figure import Figure
+from fourmc.reporting.tables import Json, audit_table, baseline_table, finished_rows, results_table, row_name, with_interval
+from fourmc.sequence import BASES, FLANK
+
+_ENCODING = "settings.encoding"
+_CORE = slice(FLANK - 2, FLANK + 7)  # Positions -2 to +6, where the DeepDNA4mC paper puts the importance.
+
+
+def chapter(record: Json) -> Chapter:
+    rows = [row for table in record["tables"] for row in table["rows"]]
+    option = f" --budget {record['budget']}" * (record["budget"] != "full")
+    blocks: list[Block] = [
+        record["description"],
+        f"Made by: fourmc run experiments/{record['name']}.yaml{option}. Budget: {record['budget']}. "
+        f"{record['budget_note']} {sum(bool(row['result']) for row in rows)} of {len(rows)} cells have run. "
+        "Brackets hold 95% intervals.",
+    ]
+    for table in record["tables"]:
+        if table["rows"]:
+            blocks += [Heading(table["title"]), *[table["note"]] * bool(table["note"])]
+            blocks += VIEWS[table["view"]](table) if finished_rows(table) else ["Not run yet."]
+    return Chapter(record["name"], record["title"], blocks)
+
+
+def _results(table: Json) -> dict[str, Json]:
+    return {row_name(row): row["result"] for row in finished_rows(table)}
+
+
+def _table(table: Json) -> Iterator[Block]:
+    yield results_table(table)
+    results, claims = _results(table), []
+    for claim in table["published"].get("claims", ()):
+        if claim["better"] in results and claim["worse"] in results:
+            part, name = table["show"][0].split(".")
+            better, worse = (results[claim[side]]["figures"][part] for side in ("better", "worse"))
+            lead, margin = better[name] - worse[name], math.hypot(*(np.ptp(each["intervals"][name]) / 2 for each in (better, worse)))
+            verdict = "holds" if lead > margin else "reversed" if lead < -margin else "within the noise"
+            claims.append({"the paper's conclusion": claim["claim"], f"our lead in {name}": f"{lead:+.3f} ± {margin:.3f}", "verdict": verdict})
+    if claims:
+        yield pd.DataFrame(claims)
+
+
+def _roc(table: Json) -> Iterator[Block]:
+    yield results_table(table)
+    yield curves.roc_and_precision({name: result["assessment"]["curves"] for name, result in _results(table).items()})
+
+
+def assessments(results: dict[str, Json]) -> Iterator[Block]:
+    yield baseline_table(results)
+    drawn = {name: result["assessment"]["curves"] for name, result in results.items()}
+    yield curves.roc_and_precision(drawn)
+    yield curves.reliability(drawn)
+
+
+def _grid(table: Json) -> Iterator[Block]:
+    rows, published = finished_rows(table), table["published"]
+    cells = pd.DataFrame(row["labels"] | {"auc": row["result"]["figures"]["cv"]["auc"]} for row in rows)
+    for by in ("arch", _ENCODING):
+        left_out = published.get("without", {}).get(by)
+        means = cells[cells["dataset"] != left_out].groupby(by)["auc"].mean().sort_values(ascending=False)
+        yield f"Mean AUC by {by.removeprefix('settings.')}" + (f", without {left_out}, as in the paper:" if left_out else ":")
+        theirs = published.get(by, {})
+        yield pd.DataFrame(
+            {by.removeprefix("settings."): name, "ours": f"{mean:.4f}"}
+            | ({"published": f"{theirs[name]:.4f}", "difference": f"{mean - theirs[name]:+.4f}"} if name in theirs else {})
+            for name, mean in means.items()
+        ).fillna("")
+    figure = Figure.new("grid", "Each cell is a cross-validated AUC; brighter is better, on one scale for all species.", 7.5, 4.2)
+    groups = cells.groupby("dataset")
+    for axes, (dataset, group) in zip(figure.panels(len(groups), columns=2), groups, strict=True):
+        grid = group.pivot(index="arch", columns=_ENCODING, values="auc")
+        sns.heatmap(grid, vmin=0.5, vmax=1, cmap="viridis", annot=True, fmt=".2f", annot_kws={"size": 8}, cbar_kws={"label": "AUC"}, ax=axes)
+        axes.set(title=dataset, xlabel="Encoding", ylabel="Classifier")
+    yield figure
+    yield results_table(table)
+
+
+def _selection(table: Json) -> Iterator[Block]:
+    lines = []
+    for row in finished_rows(table):
+        details, figures = row["result"]["details"], row["result"]["figures"]
+        lines.append(
+            {
+                "dataset": row["result"]["dataset"],
+                "columns kept": len(details["chosen"]),
+                "published columns": row.get("published", ""),
+                "SVM on all columns": f"{details['selection_curve'][max(details['selection_curve'], key=int)]:.3f}",
+                "selection, paper's way": f"{max(details['selection_curve'].values()):.3f}",
+                "selection, nested": with_interval(figures["nested_selection"], "auc"),
+                "stack, paper's way": f"{np.max(list(details['stacking_curves'].values())):.3f}",
+                "stack, nested": with_interval(figures["nested_stack"], "auc"),
+                "windows": f"{figures['nested_stack']['windows']:,}",
+                "split": figures["nested_stack"]["split"],
+            }
+        )
+    yield pd.DataFrame(lines)
+    yield from selection.figures(list(_results(table).values()))
+
+
+def _searches(table: Json) -> Iterator[Block]:
+    yield results_table(table)
+    for name, result in _results(table).items():
+        yield from search(name, result)
+
+
+def search(name: str, result: Json) -> Iterator[Block]:
+    trials, best = result["details"]["trials"], result["details"]["best"]
+    states = ", ".join(f"{count} {state}" for state, count in searches.trial_table(trials)["state"].value_counts().items())
+    settings = ", ".join(f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}" for key, value in best["settings"].items())
+    yield f"{name}: {states}. The best is trial {best['number']}, {best['arch']} with {settings or 'its defaults'}."
+    yield searches.history(trials)
+
+
+def explained(results: dict[str, Json]) -> Iterator[Block]:
+    lines = []
+    for name, result in results.items():
+        details = result["details"]
+        importance, favoured = np.array(details["position_importance"]), np.argmax(details["mutagenesis"], axis=1)
+        letters = "".join("(C)" if at == FLANK else BASES[base] for at, base in enumerate(favoured[_CORE], _CORE.start))
+        line = {"model": name, "importance within -2 to +6": f"{importance[_CORE].sum() / importance.sum():.0%}"}
+        line |= {"favoured bases there": letters}
+        for motif, probe in details.get("motifs", {}).items():
+            line |= {"motif tried": motif, "best start": f"{probe['start']:+}", "gain in log-odds": f"{probe['gain']:+.2f}"}
+            line["random words it beats there"] = f"{probe['beats_share']:.0%}"
+        lines.append(line)
+    yield pd.DataFrame(lines).fillna("")
+    for name, result in results.items():
+        yield " ".join([f"{name}:", *(f"No {view}: {why}" for view, why in result["details"]["left_out"].items())])
+        yield from explanations.figures(result["details"])
+
+
+VIEWS: dict[str, Callable[[Json], Iterator[Block]]] = {
+    "table": _table,
+    "roc": _roc,
+    "grid": _grid,
+    "selection": _selection,
+    "search": _searches,
+    "audit": lambda table: iter([audit_table(_results(table).values())]),
+    "baseline": lambda table: assessments(_results(table)),
+    "explanation": lambda table: explained(_results(table)),
+}

@@ -1,0 +1,96 @@
+"""Results, as JSON, laid out as tables of text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fourmc.models.card import METRICS, Metrics, ModelCard
+
+Json = Mapping[str, Any]
+
+_NOT_RUN = "not run"
+
+
+def with_interval(figures: Json, name: str) -> str:
+    return Metrics.model_validate(figures).describe(name)
+
+
+def finished_rows(table: Json) -> list[Json]:
+    return [row for row in table["rows"] if row["result"]]
+
+
+def row_name(row: Json) -> str:
+    return ", ".join(map(str, row["labels"].values())) or row["result"]["dataset"]
+
+
+def results_table(table: Json) -> pd.DataFrame:
+    """A row per cell: its labels, then each shown figure with the published one beside it, then its sample."""
+    lines = []
+    for row in table["rows"]:
+        line = {name.removeprefix("settings."): str(value) for name, value in row["labels"].items()}
+        figures = row["result"]["figures"] if row["result"] else {}
+        shown = [each.split(".") for each in table["show"]] or [(part, "auc") for part in figures]
+        published = np.atleast_1d(row.get("published", [])).tolist()
+        for number, (part, name) in enumerate(shown):
+            line[f"{part} {name}".replace("_", " ")] = with_interval(figures[part], name) if part in figures else _NOT_RUN
+            if number < len(published):
+                line[f"published {name}"] = f"{published[number]:.3f}"
+                if number == 0 and part in figures:
+                    line["difference"] = f"{figures[part][name] - published[0]:+.3f}"
+            if number == 0 and "aim" in row and part in figures:
+                line["aim"] = f"{row['aim']:.3f}, {'met' if figures[part][name] >= row['aim'] else 'missed'}"
+        if shown and (first := figures.get(shown[0][0])):
+            line |= {"windows": f"{first['windows']:,}", "split": first["split"]}
+        lines.append(line)
+    return pd.DataFrame(lines).fillna("")
+
+
+def figures_table(figures: Mapping[str, Metrics]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"part": part, **{name: each.describe(name) for name in METRICS}, "windows": f"{each.windows:,}", "split": each.split}
+        for part, each in figures.items()
+    )
+
+
+def stringency_table(card: ModelCard) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "stringency": name + " (default)" * (name == card.default_stringency),
+            "cut-off": f"{each.score:.4f}",
+            "validation false-positive rate": f"{each.false_positive_rate:.2%}",
+            "validation recall": f"{each.recall:.1%}",
+        }
+        for name, each in card.stringencies.items()
+    )
+
+
+def audit_table(results: Iterable[Json]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "dataset": result["dataset"],
+            **{name: f"{result['details'][name]:,}" for name in ("duplicates", "conflicts")},
+            "split": split["split"],
+            **{name: f"{split[name]:,}" for name in ("training", "dropped", "test")},
+            "test overlapping training": f"{split['overlapping'] / split['test']:.1%}",
+            "lookup rule's MCC": with_interval(split["lookup_rule"], "mcc"),
+        }
+        for result in results
+        for split in result["details"]["splits"]
+    )
+
+
+def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:
+    """Each model on held-out windows, and under it the motifs alone."""
+    lines = []
+    for name, result in results.items():
+        assessment = result["assessment"]
+        motifs = ", ".join(motif["pattern"] for motif in assessment["motifs"])
+        for label, figures in ((name, assessment["metrics"]), (f"motifs alone: {motifs}", assessment["motif_baseline"])):
+            if figures:
+                line = {"model": label} | {each: with_interval(figures, each) for each in ("ap", "precision", "recall")}
+                rates = assessment["false_calls_per_megabase"] if label == name else {}
+                line |= {f"false calls per Mb at recall {recall}": f"{rate:,.0f}" for recall, rate in rates.items()}
+                lines.append(line | {"windows": f"{figures['windows']:,}", "split": figures["split"]})
+    return pd.DataFrame(lines).fillna("")

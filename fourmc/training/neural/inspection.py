@@ -1,0 +1,78 @@
+"""Looking inside a network: attributions, and the outputs of its layers."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourmc.sequence import Windows, one_hot
+from fourmc.training.neural.blocks import OneHotKmers
+from fourmc.training.neural.runtime import keras, layers
+
+Floats = NDArray[np.floating]
+
+# The attributions must add up to the change in log-odds to within this share of it.
+TOLERANCE = 0.02
+_SHOWN_LAYERS = ("convolution", "lookup", "bilstm", "attention", "fully_connected")
+_PATH_STEPS = (32, 128, 512)
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Attributions:
+    method: str
+    values: Floats  # (n, 41): each position's part in a window's log-odds, against the background.
+    error: float  # How far the sums are from the change in output, as a share of it.
+
+
+def attribute(model: keras.Model, windows: Windows, background: Windows) -> Attributions:
+    """Deep SHAP where it adds up, else integrated gradients."""
+    inputs, references = one_hot(windows), one_hot(background)
+    # shap has no rule for a loop or for a product of two inputs, and a call that fails breaks all later gradients.
+    if not any(isinstance(layer, layers.Bidirectional | OneHotKmers) for layer in model.layers):
+        found = _checked("Deep SHAP", _deep_shap(model, inputs, references), model, inputs, references)
+        if found.error <= TOLERANCE:
+            return found
+    mean = references.mean(axis=0, keepdims=True)
+    for steps in _PATH_STEPS:
+        found = _checked("integrated gradients", _integrated_gradients(model, inputs, mean, steps), model, inputs, mean)
+        if found.error <= TOLERANCE:
+            break
+    return found
+
+
+def layer_outputs(model: keras.Model, windows: Windows) -> tuple[dict[str, Floats], Floats | None]:
+    """The main layers' outputs by name, and the attention weights, of shape (n, queries, steps), if there are any."""
+    wanted = {layer.name: layer.output for layer in model.layers if layer.name.startswith(_SHOWN_LAYERS)}
+    outputs = keras.Model(model.input, wanted).predict(one_hot(windows), _BATCH, verbose=0)
+    weights = None
+    if "attention" in outputs:
+        outputs["attention"], weights = outputs["attention"]
+    return {name: outputs[name] for name in wanted}, weights
+
+
+def _checked(method: str, values: Floats, model: keras.Model, inputs: Floats, references: Floats) -> Attributions:
+    change = model.predict_on_batch(inputs)[:, 0] - model.predict_on_batch(references).mean()
+    error = np.abs(values.sum(axis=(1, 2)) - change).sum() / max(np.abs(change).sum(), 1e-9)
+    return Attributions(method, values.sum(axis=2), float(error))
+
+
+def _deep_shap(model: keras.Model, inputs: Floats, references: Floats) -> Floats:
+    import shap
+
+    with warnings.catch_warnings(action="ignore"):
+        values = shap.DeepExplainer(model, references).shap_values(inputs, check_additivity=False)
+    return np.reshape(values, inputs.shape)
+
+
+def _integrated_gradients(model: keras.Model, inputs: Floats, reference: Floats, steps: int) -> Floats:
+    import tensorflow as tf
+
+    @tf.function
+    def gradients(points: tf.Tensor) -> tf.Tensor:
+        return tf.gradients(model(points), points)[0]
+
+    shares = (np.arange(steps, dtype=np.float32) + 0.5) / steps
+    total = sum(gradients(reference + share * (inputs - reference)).numpy() for share in shares)
+    return total / steps * (inputs - reference)
