@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import UserError
+
 BASES = "ACGT"
 A, C, G, T, AMBIGUOUS = range(5)
 FLANK = 20
@@ -82,6 +84,14 @@ def parse_windows(inputs: Sequence[object]) -> ParsedWindows:
     usable[usable] = valid
     notes = {index: _why_unusable(inputs[index]) for index in np.flatnonzero(~usable).tolist()}
     return ParsedWindows(windows[valid], usable, notes)
+
+
+def parse_window(text: str) -> Windows:
+    """One window, which must be usable. Shape (1, 41)."""
+    parsed = parse_windows([text])
+    if parsed.notes:
+        raise UserError(f"The window cannot be used: {parsed.notes[0]}.")
+    return parsed.windows
 
 
 def _why_unusable(value: object) -> str:

@@ -21,11 +21,10 @@ _LINE_END = re.compile(rb"[\r\n]")
 
 
 class Piece(NamedTuple):
-    """A stretch of one contig. Every contig starts with an empty piece that has `first` set."""
+    """A stretch of one contig. Every contig has at least one, which may be empty."""
 
     contig: str
     codes: Codes
-    first: bool
 
 
 def contig_name(header: str) -> str:
@@ -44,7 +43,7 @@ def stream_genome(path: Path, block_bytes: int = BLOCK_BYTES) -> Iterator[Piece]
                     cause = f"the contig name {contig!r} is used twice" if contig else "a header has no name"
                     raise UserError(f"{name_of(path)}, line {line}: {cause}. Give every contig a name of its own.")
                 seen.add(contig)
-                yield Piece(contig, encode(b""), first=True)
+                yield Piece(contig, encode(b""))
                 continue
             if not seen and data.strip():
                 raise _not_fasta(path, data)
@@ -56,7 +55,7 @@ def stream_genome(path: Path, block_bytes: int = BLOCK_BYTES) -> Iterator[Piece]
                 )
             line += data.count(b"\n")
             if seen:
-                yield Piece(contig, encode(data.translate(None, _WHITE_SPACE)), first=False)
+                yield Piece(contig, encode(data.translate(None, _WHITE_SPACE)))
     if not seen:
         raise UserError(f"{name_of(path)} is empty. Give a FASTA file.")
 
@@ -93,5 +92,5 @@ def _not_fasta(path: Path, start: bytes) -> UserError:
         return not_text(path)
     return UserError(
         f"{name_of(path)} does not start with a '>' header, so it is not FASTA. "
-        "For a table or a list of windows, use `fourmc predict`."
+        "Put one above each sequence. For a table or a list of windows, use `fourmc predict`."
     )

@@ -1,7 +1,7 @@
 """Writing scored sites: BED, GFF3, TSV, and a bedGraph or a bigWig for each strand."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path, open_output
 from fourmc.formats.tables import text_cell
-from fourmc.sequence import Windows, decode
+from fourmc.sequence import WINDOW, Windows, decode
 
 TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
 
@@ -38,6 +38,16 @@ class Sites:
     minus: NDArray[np.bool_]
     scores: NDArray[np.float64]
     windows: Windows
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> "Sites":
+        contigs = [self.contigs[row] for row in rows.tolist()]
+        return Sites(contigs, self.positions[rows], self.minus[rows], self.scores[rows], self.windows[rows])
+
+    @classmethod
+    def join(cls, parts: Sequence["Sites"]) -> "Sites":
+        parts = parts or [cls([], np.empty(0, np.int64), np.empty(0, bool), np.empty(0), np.empty((0, WINDOW), np.uint8))]
+        arrays = (np.concatenate([vars(part)[name] for part in parts]) for name in ("positions", "minus", "scores", "windows"))
+        return cls([contig for part in parts for contig in part.contigs], *arrays)
 
     def rows(self, escape: Callable[[str], str] = text_cell) -> Iterator[tuple[str, int, bool, float]]:
         names = {name: escape(name) for name in set(self.contigs)}

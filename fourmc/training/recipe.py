@@ -59,14 +59,14 @@ class _FittedEnsemble:
 
 
 def fit_recipe(recipe: Recipe, job: FitJob, pooled: Examples) -> Fitted:
-    """Only the first member of an ensemble reports its epochs."""
+    """Only the first member of an ensemble reports its epochs, and partners get no pooled data."""
     partners = [settings_class(arch).parse(settings) for arch, settings in recipe.partners.items()]
     lineup = [*[recipe.architecture()] * recipe.ensemble, *partners] * (BOOTSTRAP_BINS if recipe.bootstrap else 1)
     validation = job.validation and thin_negatives(job.validation, recipe.negatives_per_positive, 0, recipe.seed)
     members = []
     for number, settings in enumerate(lineup):
         seed = recipe.seed * _SEED_STRIDE + number
-        *earlier, train = _stages(recipe, settings, job.train, pooled, seed)
+        *earlier, train = _stages(recipe, settings, job.train, pooled[:0] if settings in partners else pooled, seed)
         member = replace(job, train=train, earlier=tuple(earlier), validation=validation, seed=seed)
         members.append(settings.fit(replace(member, on_epoch=lambda epoch: None) if number else member))
     return members[0] if len(members) == 1 else _FittedEnsemble(members)

@@ -10,12 +10,11 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 
 from fourmc.data.dataset import Examples
-from fourmc.errors import UserError
 from fourmc.evaluation.assessment import curves
 from fourmc.interpret import mutagenesis
 from fourmc.models.predictor import Predictor
 from fourmc.parallel import INLINE, Workers
-from fourmc.sequence import Windows, one_hot, parse_windows
+from fourmc.sequence import Windows, one_hot, parse_window
 from fourmc.tracking.store import Run, Store
 from fourmc.workflows.evaluating import ModelJob
 from fourmc.workflows.jobs import Result, keep_result
@@ -54,12 +53,10 @@ class ExplainJob(ModelJob):
 
 
 def explain_window(store: Store, model: str, window: str, output: Path | None) -> Result:
-    predictor, parsed = load(model), parse_windows([window])
-    if parsed.notes:
-        raise UserError(f"The window cannot be explained: {parsed.notes[0]}.")
+    predictor, windows = load(model), parse_window(window)
     with store.start("explain", f"explain {predictor.card.arch} on a window", predictor.card.species) as run:
         run.log({"model": model, "window": window})
-        details = _mutagenesis(predictor, parsed.windows) | {"score": predictor.score(parsed.windows).item(), "left_out": {}}
+        details = _mutagenesis(predictor, windows) | {"score": predictor.score(windows).item(), "left_out": {}}
         return _publish(run, Result(run_id=run.id, dataset="one window", arch=predictor.card.arch, details=details), output)
 
 

@@ -6,10 +6,9 @@ from typing import ClassVar
 from pydantic import Field
 
 from fourmc.training.architecture import Dimension, Span
-from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings
+from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings, Rate
 from fourmc.training.neural.runtime import keras, layers
 
-_WARM_UP_SHARE = 0.1
 # Weight decay is stated for a run this long, and normalised as Loshchilov and Hutter (2019) advise.
 _USUAL_STEPS = 1500
 # Left unset, the epochs show the network about this many windows, so a small dataset gets more and a large one fewer.
@@ -17,17 +16,14 @@ _WINDOWS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 400_000, 8, 30
 
 
 class AnnealedSettings(NetworkSettings):
-    """AdamW under a warm-up and a cosine decay. The last epoch is then the best, so nothing stops early."""
+    """AdamW with an annealed rate. The last epoch is then the best, so nothing stops early."""
 
     patience: int | None = Field(None, ge=1)
+    anneal: bool = True
     weight_decay: float = Field(0.5, ge=0)
 
-    def optimizer(self, rate: float, steps: int) -> keras.optimizers.Optimizer:
-        warm_up = max(1, int(_WARM_UP_SHARE * steps))
-        decay = keras.optimizers.schedules.CosineDecay(
-            rate / warm_up, max(1, steps - warm_up), warmup_target=rate, warmup_steps=warm_up
-        )
-        return keras.optimizers.AdamW(decay, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
+    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
+        return keras.optimizers.AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
 
 
 class ConvnetSettings(AnnealedSettings):

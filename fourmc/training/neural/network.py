@@ -20,9 +20,11 @@ from fourmc.training.neural.runtime import keras, layers, ops
 
 INPUT_SHAPE = (WINDOW, len(BASES))
 _SCORING_BATCH = 512
+_WARM_UP_SHARE = 0.1
 # Stages after the first refine a trained network, so they run shorter and gentler.
 _LATER_EPOCHS, _LATER_RATE = 0.5, 0.25
 
+Rate = float | keras.optimizers.schedules.LearningRateSchedule
 Stage = tuple[Windows, NDArray[np.bool_] | NDArray[np.floating]]  # Windows, and labels or a teacher's probabilities.
 
 
@@ -55,6 +57,7 @@ class NetworkSettings(Settings):
     patience: int | None = Field(5, ge=1)  # Epochs without a better validation loss. Unset, the last epoch is kept.
     batch_size: int = Field(64, ge=1)
     learning_rate: float = Field(0.001, gt=0)
+    anneal: bool = False  # Warm up to the learning rate, then bring it down to zero along a cosine.
 
     @property
     def needs_validation(self) -> bool:
@@ -64,7 +67,7 @@ class NetworkSettings(Settings):
     def build(self) -> keras.Model:
         """A new model from one-hot windows to a logit."""
 
-    def optimizer(self, rate: float, steps: int) -> keras.optimizers.Optimizer:
+    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
         return keras.optimizers.Adam(rate)
 
     def epochs_for(self, examples: int) -> int:
@@ -92,14 +95,22 @@ class NetworkSettings(Settings):
         watcher = _Watcher(fitted, job, self.patience, sum(plan))
         for index, ((windows, targets), epochs) in enumerate(zip(stages, plan, strict=True)):
             steps = math.ceil(len(windows) / self.batch_size)
+            rate = self.learning_rate * (_LATER_RATE if index else 1)
             trainer.compile(
-                self.optimizer(self.learning_rate * (_LATER_RATE if index else 1), steps * epochs),
+                self.optimizer(_annealed(rate, steps * epochs) if self.anneal else rate, steps * epochs),
                 keras.losses.BinaryCrossentropy(from_logits=True),
                 steps_per_execution=steps,
             )
             watcher.work_per_epoch = multiply_adds(fitted.model) * len(windows)
             trainer.fit(windows, targets.astype(np.float32), self.batch_size, epochs, verbose=0, callbacks=[watcher])
         return fitted
+
+
+def _annealed(peak: float, steps: int) -> Rate:
+    warm_up = max(1, int(_WARM_UP_SHARE * steps))
+    return keras.optimizers.schedules.CosineDecay(
+        peak / warm_up, max(1, steps - warm_up), warmup_target=peak, warmup_steps=warm_up
+    )
 
 
 def multiply_adds(model: keras.Model) -> float:

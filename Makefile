@@ -1,0 +1,64 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+DEV := .venv/installed-dev
+UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+export PATH := $(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY ?= true
+export ORT_DISABLE_TELEMETRY ?= 1
+
+.PHONY: install demo run ui serve test test-cluster lint bench lock
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.txt pyproject.toml
+	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv)
+	$(UV_INSTALL) -r requirements.txt -e .
+	$(BIN)/python -c "import fourmc; fourmc.load('E.coli').call([])"  # Compiles the scoring kernel, once.
+	touch $@
+
+$(DEV): $(INSTALLED) requirements-dev.txt
+	$(UV_INSTALL) -r requirements-dev.txt
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/fourmc data simulate demo
+	$(BIN)/fourmc methylome simulated --species simulated --calls demo/simulated.gff --genome demo/simulated.fasta \
+		--trials 4 --output demo
+	$(BIN)/fourmc scan demo/simulated.fasta --model E.coli --output demo/sites-by-E.coli-model.bed
+	@echo
+	@echo "Read the report:  demo/report.html"
+	@echo "Open the UI:      make ui"
+	@echo "Serve the model:  make serve SPECIES=simulated"
+
+run: $(INSTALLED)
+	$(BIN)/mlflow run . --env-manager local $(if $(SPECIES),-P species="$(SPECIES)")
+
+ui: $(INSTALLED)
+	$(BIN)/mlflow ui
+
+serve: $(INSTALLED)
+	@test -n "$(SPECIES)" || (echo "Name the species: make serve SPECIES=C.elegans" >&2; false)
+	@$(BIN)/fourmc models > /dev/null  # Mends the store's paths if the folder has moved.
+	$(BIN)/mlflow models serve -m "models:/fourmc-$(SPECIES)@champion" --env-manager local
+
+test: $(DEV)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+test-cluster: $(DEV)
+	$(BIN)/pytest -m cluster
+
+lint: $(DEV)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(DEV)
+	$(BIN)/python -m benchmarks $(ONLY)
+
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(LOCK) -o requirements.txt
+	$(LOCK) --all-extras --constraint requirements.txt -o requirements-dev.txt
