@@ -103,7 +103,9 @@ def _cluster(scheduler: str) -> Iterator[Workers]:
         threads = client.nthreads()
         # Keras seeds and names its layers through global state, so a worker must fit one model at a time.
         if set(threads.values()) != {1}:
-            raise UserError(f"{scheduler} needs workers of one thread each. Start them with `dask worker --nthreads 1`.")
+            raise UserError(
+                f"{scheduler} needs workers of one thread each. Start them with `dask worker --nthreads 1`."
+            )
         try:
             yield Workers(client.get_executor(pure=False), len(threads))
         except KilledWorker:

@@ -44,8 +44,14 @@ def audit(dataset: Dataset, as_json: o.Json = False) -> None:
         return
     from fourmc.reporting.tables import audit_table
 
-    print("{windows:,} windows, {positives:,} positive; {duplicates:,} duplicates, {conflicts:,} with both labels".format_map(result.details))
-    print(audit_table([result.model_dump()]).drop(columns=["dataset", "duplicates", "conflicts"]).to_string(index=False))
+    print(
+        "{windows:,} windows, {positives:,} positive; {duplicates:,} duplicates, {conflicts:,} with both labels".format_map(
+            result.details
+        )
+    )
+    print(
+        audit_table([result.model_dump()]).drop(columns=["dataset", "duplicates", "conflicts"]).to_string(index=False)
+    )
     say("The lookup rule calls a window negative if it shares a 20-mer with a training negative. It should score 0.")
 
 
@@ -59,7 +65,9 @@ def import_dataset(
     calls: Annotated[Path | None, typer.Option(help="PacBio GFF3, bedMethyl or BED. Needs --genome.")] = None,
     genome: Annotated[Path | None, typer.Option(help="FASTA.")] = None,
     base: Annotated[str | None, typer.Option(help="A dataset, to be given more negatives from --genome.")] = None,
-    genomic_negatives: Annotated[float, typer.Option(help="With --base: how many for each positive.")] = defaults.GENOMIC_NEGATIVES_PER_POSITIVE,
+    genomic_negatives: Annotated[
+        float, typer.Option(help="With --base: how many for each positive.")
+    ] = defaults.GENOMIC_NEGATIVES_PER_POSITIVE,
     code: o.Code = defaults.CODE,
     min_score: o.MinScore = defaults.MIN_SCORE,
     min_identification_qv: o.MinIdentificationQv = defaults.MIN_IDENTIFICATION_QV,
@@ -68,7 +76,9 @@ def import_dataset(
     max_negative_fraction: o.MaxNegativeFraction = defaults.MAX_NEGATIVE_FRACTION,
     max_windows: o.MaxWindows = defaults.MAX_WINDOWS,
     credit: Annotated[str | None, typer.Option(help="A sentence on the data's source, for model cards.")] = None,
-    skip_bad_windows: Annotated[bool, typer.Option("--skip-bad-windows", help="Count them instead of stopping.")] = False,
+    skip_bad_windows: Annotated[
+        bool, typer.Option("--skip-bad-windows", help="Count them instead of stopping.")
+    ] = False,
     replace: o.Replace = False,
     as_json: o.Json = False,
 ) -> None:

@@ -32,7 +32,9 @@ def figures_table(figures: dict[str, "Metrics"]) -> str:
 
     rows = [[name, *(each.describe(name) for each in figures.values())] for name in METRICS]
     rows.append(["cut-off", *(f"{each.threshold:.3f}" for each in figures.values())])
-    notes = [f"{part}: {each.windows:,} windows, {each.positives:,} positive; {each.split}" for part, each in figures.items()]
+    notes = [
+        f"{part}: {each.windows:,} windows, {each.positives:,} positive; {each.split}" for part, each in figures.items()
+    ]
     return "\n".join([table(["", *figures], rows), "Brackets hold 95% intervals.", *notes])
 
 
@@ -48,7 +50,11 @@ def print_result(result: "Result", as_json: bool) -> None:
     baseline = result.assessment and result.assessment.motif_baseline
     print(figures_table(result.figures | ({"motifs alone": baseline} if baseline else {})))
     if result.assessment:
-        print(motifs_table(result.assessment.motifs) if baseline else "No motif explains the calls, so there is no baseline.")
+        print(
+            motifs_table(result.assessment.motifs)
+            if baseline
+            else "No motif explains the calls, so there is no baseline."
+        )
         for recall, rate in result.assessment.false_calls_per_megabase.items():
             print(f"False calls per megabase at recall {recall}: {rate:,.0f}")
     say(f"Run {result.run_id}" + (f", model {result.model}" if result.model else ""))
@@ -57,13 +63,24 @@ def print_result(result: "Result", as_json: bool) -> None:
 def print_promotion(promotion: "Promotion", as_json: bool) -> None:
     version, contest = promotion.version, promotion.contest
     if as_json:
-        about = {"species": version.species, "version": version.number, "model": version.uri, "changed": promotion.changed}
+        about = {
+            "species": version.species,
+            "version": version.number,
+            "model": version.uri,
+            "changed": promotion.changed,
+        }
         figures = {part: each.model_dump() for part, each in promotion.figures.items()}
         print_json(about | figures | {"contest": contest and contest.model_dump()})
         return
     if contest:
         rows = (
-            [each.model, each.arch, f"{each.score:.4f}", "[{:+.4f}, {:+.4f}]".format(*each.behind_winner), round(each.windows_per_second)]
+            [
+                each.model,
+                each.arch,
+                f"{each.score:.4f}",
+                "[{:+.4f}, {:+.4f}]".format(*each.behind_winner),
+                round(each.windows_per_second),
+            ]
             for each in contest.standings
         )
         print(table(["model", "arch", contest.metric, "winner's lead", "windows/s"], rows))
@@ -94,6 +111,10 @@ def print_import(imported: "Imported", as_json: bool) -> None:
     for kind, reasons in zip(("rows dropped", "cytosines left out"), dropped.values(), strict=True):
         for reason, count in reasons.items():
             say(f"{count:,} {kind}: {reason}")
-    print("Imported {} ({}): {positives:,} positives, {negatives:,} negatives".format(dataset.name, dataset.species, **counts))
+    print(
+        "Imported {} ({}): {positives:,} positives, {negatives:,} negatives".format(
+            dataset.name, dataset.species, **counts
+        )
+    )
     if imported.motifs:
         print(motifs_table(imported.motifs))

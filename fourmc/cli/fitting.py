@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-
 from fourmc import defaults, workflows
 from fourmc.cli import options as o
 from fourmc.cli.display import print_import, print_promotion, print_result, say, scan_summary
@@ -59,7 +58,10 @@ def search(
     """Search for good settings, and log every trial."""
     result = workflows.search(**o.passed_on(locals()))
     best = result.details["best"]
-    say(f"Best: trial {best['number']}, --arch {best['arch']}" + "".join(f" --set {k}={v}" for k, v in best["settings"].items()))
+    say(
+        f"Best: trial {best['number']}, --arch {best['arch']}"
+        + "".join(f" --set {k}={v}" for k, v in best["settings"].items())
+    )
     print_result(result, as_json)
 
 

@@ -11,18 +11,24 @@ Model = Annotated[str, typer.Option(help="A species, a models:/ URI or a bundle 
 Species = Annotated[str, typer.Option(help="Such as C.elegans.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Standard output if left out.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Stringency = Annotated[str | None, typer.Option(help="balanced, low, medium, high or best-f1. The model has a default.")]
+Stringency = Annotated[
+    str | None, typer.Option(help="balanced, low, medium, high or best-f1. The model has a default.")
+]
 
 Pool = Annotated[list[str] | None, typer.Option(help="Another dataset to pretrain on. May be repeated.")]
 Split = Annotated[Literal["overlap-aware", "random"], typer.Option(help="random leaks; it is for reproducing papers.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Fix a setting. May be repeated.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Fix a setting. May be repeated.")
+]
 Folds = Annotated[int | None, typer.Option(help="Cross-validate with this many folds.")]
 Repeats = Annotated[int | None, typer.Option(help="Repeat the folds, or with none make this many 80/20 splits.")]
 Ensemble = Annotated[int | None, typer.Option(help="Average this many models.")]
 Bootstrap = Annotated[bool, typer.Option("--bootstrap", help="Deep4mC's bootstrapping, for unbalanced data.")]
 Negatives = Annotated[int, typer.Option(help="Train on at most this many negatives for each positive.")]
 Seed = Annotated[int, typer.Option(help="Seeds the fit and the folds. The three parts of a dataset are fixed.")]
-Sampler = Annotated[Literal["tpe", "hyperopt", "grid", "random"], typer.Option(help="Optuna's TPE, hyperopt's, or neither.")]
+Sampler = Annotated[
+    Literal["tpe", "hyperopt", "grid", "random"], typer.Option(help="Optuna's TPE, hyperopt's, or neither.")
+]
 Archs = Annotated[list[str] | None, typer.Option(help="May be repeated. Default: convnet and cnn-rnn-attention.")]
 Trials = Annotated[int, typer.Option(help="The study's total, counting trials that are already done.")]
 Study = Annotated[str | None, typer.Option(help="A name by which to resume. The same command resumes without one.")]

@@ -33,7 +33,12 @@ def models(as_json: o.Json = False) -> None:
         print_json(rows)
         return
     lines = (
-        [*map(row.get, ("species", "role", "arch", "dataset")), f"{row['test_auc']:.3f}", f"{row['test_ap']:.3f}", row["model"]]
+        [
+            *map(row.get, ("species", "role", "arch", "dataset")),
+            f"{row['test_auc']:.3f}",
+            f"{row['test_ap']:.3f}",
+            row["model"],
+        ]
         for row in rows
     )
     print(table(["species", "role", "arch", "dataset", "test AUC", "test AP", "model"], lines))
@@ -47,7 +52,9 @@ def export(model: o.Model, output: Annotated[Path, typer.Option("--output", "-o"
 
 
 @app.command("import")
-def import_model(bundle: Annotated[Path, typer.Argument(help="A folder that `export` wrote.")], as_json: o.Json = False) -> None:
+def import_model(
+    bundle: Annotated[Path, typer.Argument(help="A folder that `export` wrote.")], as_json: o.Json = False
+) -> None:
     """Register a bundle here, and let it compete for champion."""
     print_promotion(workflows.import_model(bundle), as_json)
 
@@ -64,4 +71,8 @@ def clean(yes: Annotated[bool, typer.Option("--yes", help="Remove them without a
 
     removed = workflows.clean(confirm)
     megabytes = sum(each.bytes for each in removed) / 1e6
-    say(f"Removed {len(removed)} models, {megabytes:.1f} MB." if removed or yes else "Removed nothing. --yes removes what is listed.")
+    say(
+        f"Removed {len(removed)} models, {megabytes:.1f} MB."
+        if removed or yes
+        else "Removed nothing. --yes removes what is listed."
+    )

@@ -44,7 +44,9 @@ def assess(
         motifs=motifs,
         motif_baseline=measure(labels, motif_scores(motifs, held_out.windows), 0.5, split) if motifs else None,
         false_calls_per_megabase=(
-            {recall: false_calls_at_recall(labels, scores, recall) / megabases for recall in RECALLS} if megabases else {}
+            {recall: false_calls_at_recall(labels, scores, recall) / megabases for recall in RECALLS}
+            if megabases
+            else {}
         ),
     )
 

@@ -63,7 +63,12 @@ FitAndScore = Callable[[Examples, Windows], tuple[Scores, float]]
 
 
 def cross_validate(
-    fit_and_score: FitAndScore, examples: Examples, folding: Folding, kind: SplitKind, seed: int, workers: Workers = INLINE
+    fit_and_score: FitAndScore,
+    examples: Examples,
+    folding: Folding,
+    kind: SplitKind,
+    seed: int,
+    workers: Workers = INLINE,
 ) -> CrossValidation:
     label = f"{describe_split(examples, kind)}, {folding.describe_folds()}"
 

@@ -44,7 +44,9 @@ def _kmers(k: int) -> list[str]:
 
 # For each dinucleotide, its place among the ten that remain when the strands are merged.
 _PAIRS = np.array(list(itertools.product(range(4), repeat=2)), np.uint8)
-_STRANDLESS = np.unique(np.minimum(np.arange(16), kmer_codes(reverse_complement(_PAIRS), 2)[:, 0]), return_inverse=True)[1]
+_STRANDLESS = np.unique(
+    np.minimum(np.arange(16), kmer_codes(reverse_complement(_PAIRS), 2)[:, 0]), return_inverse=True
+)[1]
 
 
 def _frequencies(codes: NDArray[np.integer], kinds: int) -> NDArray[np.float64]:

@@ -45,8 +45,12 @@ class Sites:
 
     @classmethod
     def join(cls, parts: Sequence["Sites"]) -> "Sites":
-        parts = parts or [cls([], np.empty(0, np.int64), np.empty(0, bool), np.empty(0), np.empty((0, WINDOW), np.uint8))]
-        arrays = (np.concatenate([vars(part)[name] for part in parts]) for name in ("positions", "minus", "scores", "windows"))
+        parts = parts or [
+            cls([], np.empty(0, np.int64), np.empty(0, bool), np.empty(0), np.empty((0, WINDOW), np.uint8))
+        ]
+        arrays = (
+            np.concatenate([vars(part)[name] for part in parts]) for name in ("positions", "minus", "scores", "windows")
+        )
         return cls([contig for part in parts for contig in part.contigs], *arrays)
 
     def rows(self, escape: Callable[[str], str] = text_cell) -> Iterator[tuple[str, int, bool, float]]:
@@ -132,7 +136,9 @@ def _write_bedgraphs(batches: Iterable[Sites], streams: Iterable[BinaryIO], esca
     for sites in batches:
         for wanted, stream in zip(_STRANDS.values(), streams, strict=True):
             rows = (row for row in sites.rows(escape) if row[2] == wanted)
-            stream.write("".join([f"{contig}\t{at}\t{at + 1}\t{score:.6f}\n" for contig, at, _, score in rows]).encode())
+            stream.write(
+                "".join([f"{contig}\t{at}\t{at + 1}\t{score:.6f}\n" for contig, at, _, score in rows]).encode()
+            )
 
 
 def _write_bigwig(bedgraph: BinaryIO, path: Path, lengths: Mapping[str, int]) -> None:

@@ -51,7 +51,9 @@ def probe_motif(predictor: Predictor, motif: str, windows: Windows) -> dict[str,
         changed[:, FLANK] = C
         return float(log_odds(predictor, changed).mean() - before)
 
-    starts = [at for at in range(WINDOW - len(codes) + 1) if not at <= FLANK < at + len(codes) or codes[FLANK - at] == C]
+    starts = [
+        at for at in range(WINDOW - len(codes) + 1) if not at <= FLANK < at + len(codes) or codes[FLANK - at] == C
+    ]
     best, start = max((gain(codes, at), at) for at in starts)
     rivals = [gain(word, start) for word in np.random.default_rng(0).integers(4, size=(_RIVALS, len(codes)))]
     return {"start": start - FLANK, "gain": best, "beats_share": float(np.mean(np.array(rivals) < best))}

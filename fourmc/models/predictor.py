@@ -60,7 +60,9 @@ class Predictor:
     def answer(self, inputs: Sequence[object], stringency: str | None = None) -> list[dict[str, object]]:
         """The reply of both REST interfaces: a record per input. A request with no usable input is an error."""
         if len(inputs) > MOST_PER_REQUEST:
-            raise UserError(f"{len(inputs):,} windows is past the limit of {MOST_PER_REQUEST:,}. Send several requests.")
+            raise UserError(
+                f"{len(inputs):,} windows is past the limit of {MOST_PER_REQUEST:,}. Send several requests."
+            )
         result = self.call(inputs, stringency)
         if len(result.notes) == len(inputs):
             cause = f"In the first, {result.notes[0]}." if inputs else "There are none."

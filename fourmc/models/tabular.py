@@ -54,7 +54,9 @@ class TabularScorer:
 
     def save(self, folder: Path) -> None:
         names = {kind: name for name, kind in HEADS.items()}
-        (folder / "rounds.json").write_text(json.dumps([[names[type(head)] for head in heads] for heads in self.rounds]))
+        (folder / "rounds.json").write_text(
+            json.dumps([[names[type(head)] for head in heads] for heads in self.rounds])
+        )
         np.savez(folder / "columns.npz", **vars(self.columns))
         for number, heads in enumerate(self.rounds):
             for place, head in enumerate(heads):

@@ -22,7 +22,9 @@ def roc_and_precision(curves: Named, name: str = "curves") -> Figure:
 
 
 def reliability(curves: Named, name: str = "reliability") -> Figure:
-    caption = "On the dashed line, a score equals the chance that the site is methylated; larger marks hold more windows."
+    caption = (
+        "On the dashed line, a score equals the chance that the site is methylated; larger marks hold more windows."
+    )
     figure = Figure.new(name, caption, 5.2, 4)
     (axes,) = figure.panels(1)
     axes.plot([0, 1], [0, 1], color="grey", linestyle="--")

@@ -10,7 +10,15 @@ import seaborn as sns
 from fourmc.reporting import curves, explanations, searches, selection
 from fourmc.reporting.document import Block, Chapter, Heading
 from fourmc.reporting.figure import Figure
-from fourmc.reporting.tables import Json, audit_table, baseline_table, finished_rows, results_table, row_name, with_interval
+from fourmc.reporting.tables import (
+    Json,
+    audit_table,
+    baseline_table,
+    finished_rows,
+    results_table,
+    row_name,
+    with_interval,
+)
 from fourmc.sequence import BASES, FLANK
 
 _ENCODING = "settings.encoding"
@@ -44,9 +52,18 @@ def _table(table: Json) -> Iterator[Block]:
         if claim["better"] in results and claim["worse"] in results:
             part, name = table["show"][0].split(".")
             better, worse = (results[claim[side]]["figures"][part] for side in ("better", "worse"))
-            lead, margin = better[name] - worse[name], math.hypot(*(np.ptp(each["intervals"][name]) / 2 for each in (better, worse)))
+            lead, margin = (
+                better[name] - worse[name],
+                math.hypot(*(np.ptp(each["intervals"][name]) / 2 for each in (better, worse))),
+            )
             verdict = "holds" if lead > margin else "reversed" if lead < -margin else "within the noise"
-            claims.append({"the paper's conclusion": claim["claim"], f"our lead in {name}": f"{lead:+.3f} ± {margin:.3f}", "verdict": verdict})
+            claims.append(
+                {
+                    "the paper's conclusion": claim["claim"],
+                    f"our lead in {name}": f"{lead:+.3f} ± {margin:.3f}",
+                    "verdict": verdict,
+                }
+            )
     if claims:
         yield pd.DataFrame(claims)
 
@@ -69,18 +86,36 @@ def _grid(table: Json) -> Iterator[Block]:
     for by in ("arch", _ENCODING):
         left_out = published.get("without", {}).get(by)
         means = cells[cells["dataset"] != left_out].groupby(by)["auc"].mean().sort_values(ascending=False)
-        yield f"Mean AUC by {by.removeprefix('settings.')}" + (f", without {left_out}, as in the paper:" if left_out else ":")
+        yield f"Mean AUC by {by.removeprefix('settings.')}" + (
+            f", without {left_out}, as in the paper:" if left_out else ":"
+        )
         theirs = published.get(by, {})
         yield pd.DataFrame(
             {by.removeprefix("settings."): name, "ours": f"{mean:.4f}"}
-            | ({"published": f"{theirs[name]:.4f}", "difference": f"{mean - theirs[name]:+.4f}"} if name in theirs else {})
+            | (
+                {"published": f"{theirs[name]:.4f}", "difference": f"{mean - theirs[name]:+.4f}"}
+                if name in theirs
+                else {}
+            )
             for name, mean in means.items()
         ).fillna("")
-    figure = Figure.new("grid", "Each cell is a cross-validated AUC; brighter is better, on one scale for all species.", 7.5, 4.2)
+    figure = Figure.new(
+        "grid", "Each cell is a cross-validated AUC; brighter is better, on one scale for all species.", 7.5, 4.2
+    )
     groups = cells.groupby("dataset")
     for axes, (dataset, group) in zip(figure.panels(len(groups), columns=2), groups, strict=True):
         grid = group.pivot(index="arch", columns=_ENCODING, values="auc")
-        sns.heatmap(grid, vmin=0.5, vmax=1, cmap="viridis", annot=True, fmt=".2f", annot_kws={"size": 8}, cbar_kws={"label": "AUC"}, ax=axes)
+        sns.heatmap(
+            grid,
+            vmin=0.5,
+            vmax=1,
+            cmap="viridis",
+            annot=True,
+            fmt=".2f",
+            annot_kws={"size": 8},
+            cbar_kws={"label": "AUC"},
+            ax=axes,
+        )
         axes.set(title=dataset, xlabel="Encoding", ylabel="Classifier")
     yield figure
     yield results_table(table)
@@ -116,8 +151,13 @@ def _searches(table: Json) -> Iterator[Block]:
 
 def search(name: str, result: Json) -> Iterator[Block]:
     trials, best = result["details"]["trials"], result["details"]["best"]
-    states = ", ".join(f"{count} {state}" for state, count in searches.trial_table(trials)["state"].value_counts().items())
-    settings = ", ".join(f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}" for key, value in best["settings"].items())
+    states = ", ".join(
+        f"{count} {state}" for state, count in searches.trial_table(trials)["state"].value_counts().items()
+    )
+    settings = ", ".join(
+        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
+        for key, value in best["settings"].items()
+    )
     yield f"{name}: {states}. The best is trial {best['number']}, {best['arch']} with {settings or 'its defaults'}."
     yield searches.history(trials)
 
@@ -131,7 +171,11 @@ def explained(results: dict[str, Json]) -> Iterator[Block]:
         line = {"model": name, "importance within -2 to +6": f"{importance[_CORE].sum() / importance.sum():.0%}"}
         line |= {"favoured bases there": letters}
         for motif, probe in details.get("motifs", {}).items():
-            line |= {"motif tried": motif, "best start": f"{probe['start']:+}", "gain in log-odds": f"{probe['gain']:+.2f}"}
+            line |= {
+                "motif tried": motif,
+                "best start": f"{probe['start']:+}",
+                "gain in log-odds": f"{probe['gain']:+.2f}",
+            }
             line["random words it beats there"] = f"{probe['beats_share']:.0%}"
         lines.append(line)
     yield pd.DataFrame(lines).fillna("")

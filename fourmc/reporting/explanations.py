@@ -25,7 +25,9 @@ def figures(details: Mapping[str, Any]) -> list[Figure]:
 
 def class_map(axes: Any, points: Any, labels: Any, method: str, title: str, legend: bool) -> None:
     x, y = np.transpose(points)
-    sns.scatterplot(x=x, y=y, hue=np.where(labels, "4mC", "other"), hue_order=["4mC", "other"], s=10, legend=legend, ax=axes)
+    sns.scatterplot(
+        x=x, y=y, hue=np.where(labels, "4mC", "other"), hue_order=["4mC", "other"], s=10, legend=legend, ax=axes
+    )
     axes.set(title=title, xlabel=f"{method} 1", ylabel=f"{method} 2", xticks=[], yticks=[])
 
 
@@ -60,7 +62,9 @@ def _attributions(found: Mapping[str, Any]) -> Figure:
 
 
 def _attention(by_class: Mapping[str, Any]) -> Figure:
-    figure = Figure.new("attention", "Brighter columns are the steps that the network draws on most, on average.", 4.8, 3.8)
+    figure = Figure.new(
+        "attention", "Brighter columns are the steps that the network draws on most, on average.", 4.8, 3.8
+    )
     limits = {"vmin": np.min(list(by_class.values())), "vmax": np.max(list(by_class.values()))}
     for axes, (label, weights) in zip(figure.panels(2), by_class.items(), strict=True):
         sns.heatmap(weights, cmap="viridis", cbar_kws={"label": "Mean weight"}, ax=axes, **limits)
@@ -69,7 +73,9 @@ def _attention(by_class: Mapping[str, Any]) -> Figure:
 
 
 def _umap(found: Mapping[str, Any]) -> Figure:
-    figure = Figure.new("umap", "Each point is a window; where the colours part, that layer tells the classes apart.", 3, 2.8)
+    figure = Figure.new(
+        "umap", "Each point is a window; where the colours part, that layer tells the classes apart.", 3, 2.8
+    )
     for number, (axes, name) in enumerate(zip(figure.panels(len(found["maps"]), 4), found["maps"], strict=True)):
         class_map(axes, found["maps"][name], found["labels"], "UMAP", name, legend=number == 0)
     return figure

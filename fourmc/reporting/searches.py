@@ -17,7 +17,9 @@ def trial_table(trials: Trials) -> pd.DataFrame:
 
 
 def history(trials: Trials, name: str = "history") -> Figure:
-    figure = Figure.new(name, "Each mark is a trial, a pruned one at the score it had reached; the line is the best so far.")
+    figure = Figure.new(
+        name, "Each mark is a trial, a pruned one at the score it had reached; the line is the best so far."
+    )
     (axes,), table = figure.panels(1), trial_table(trials)
     sns.scatterplot(table.dropna(subset="score"), x="number", y="score", hue="arch", style="state", s=60, ax=axes)
     best = table["score"].where(table["state"] == "complete").cummax().ffill()

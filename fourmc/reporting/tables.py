@@ -34,7 +34,9 @@ def results_table(table: Json) -> pd.DataFrame:
         shown = [each.split(".") for each in table["show"]] or [(part, "auc") for part in figures]
         published = np.atleast_1d(row.get("published", [])).tolist()
         for number, (part, name) in enumerate(shown):
-            line[f"{part} {name}".replace("_", " ")] = with_interval(figures[part], name) if part in figures else _NOT_RUN
+            line[f"{part} {name}".replace("_", " ")] = (
+                with_interval(figures[part], name) if part in figures else _NOT_RUN
+            )
             if number < len(published):
                 line[f"published {name}"] = f"{published[number]:.3f}"
                 if number == 0 and part in figures:
@@ -49,7 +51,12 @@ def results_table(table: Json) -> pd.DataFrame:
 
 def figures_table(figures: Mapping[str, Metrics]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"part": part, **{name: each.describe(name) for name in METRICS}, "windows": f"{each.windows:,}", "split": each.split}
+        {
+            "part": part,
+            **{name: each.describe(name) for name in METRICS},
+            "windows": f"{each.windows:,}",
+            "split": each.split,
+        }
         for part, each in figures.items()
     )
 
@@ -87,7 +94,10 @@ def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:
     for name, result in results.items():
         assessment = result["assessment"]
         motifs = ", ".join(motif["pattern"] for motif in assessment["motifs"])
-        for label, figures in ((name, assessment["metrics"]), (f"motifs alone: {motifs}", assessment["motif_baseline"])):
+        for label, figures in (
+            (name, assessment["metrics"]),
+            (f"motifs alone: {motifs}", assessment["motif_baseline"]),
+        ):
             if figures:
                 line = {"model": label} | {each: with_interval(figures, each) for each in ("ap", "precision", "recall")}
                 rates = assessment["false_calls_per_megabase"] if label == name else {}

@@ -44,11 +44,15 @@ class Scan:
         if self.region and not self.bases:
             if self.region.contig not in self.lengths:
                 raise unknown("contig", self.region.contig, self.lengths)
-            raise UserError(f"The region {self.region.text} starts past the contig's {self.lengths[self.region.contig]:,} bases.")
+            raise UserError(
+                f"The region {self.region.text} starts past the contig's {self.lengths[self.region.contig]:,} bases."
+            )
 
     def summary(self) -> dict[str, float | None]:
         """The false calls assume that nearly every site is unmethylated, and like the model's validation negatives."""
-        rates = [each.false_positive_rate for each in self.predictor.card.stringencies.values() if each.score <= self.cutoff]
+        rates = [
+            each.false_positive_rate for each in self.predictor.card.stringencies.values() if each.score <= self.cutoff
+        ]
         return {
             "contigs": len(self.lengths),
             **{name: getattr(self, name) for name in ("bases", "scored", "called", "skipped", "cutoff")},
@@ -74,5 +78,7 @@ def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[S
     owners = np.searchsorted(ends, places[called])
     shifts = np.array([stretch.start for stretch in batch]) - firsts
     names = np.array([stretch.contig for stretch in batch], object)
-    sites = Sites(names[owners].tolist(), places[called] + shifts[owners], minus[called], scores[called], windows[called])
+    sites = Sites(
+        names[owners].tolist(), places[called] + shifts[owners], minus[called], scores[called], windows[called]
+    )
     return sites, len(codes) - 2 * FLANK * len(batch), len(places), cytosines - len(places)

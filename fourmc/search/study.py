@@ -104,7 +104,14 @@ class Study:
 
     def tell(self, trial: OpenTrial, outcome: Outcome, run_id: str) -> TrialRecord:
         record = TrialRecord(
-            trial.number, outcome.state, trial.arch, trial.settings, outcome.score, outcome.seconds, outcome.reason, run_id
+            trial.number,
+            outcome.state,
+            trial.arch,
+            trial.settings,
+            outcome.score,
+            outcome.seconds,
+            outcome.reason,
+            run_id,
         )
         attributes = {"curve": outcome.curve, "record": vars(record)}
         for name, value in attributes.items():

@@ -117,7 +117,10 @@ def shortlist(store: Store, species: str, dataset: str | None, size: int = 5) ->
 
 def register(store: Store, species: str, candidate: Candidate, labels: Mapping[str, str], description: str) -> Version:
     """A new version, unless the candidate has one."""
-    name, labels = MODEL_PREFIX + species, {**labels, tags.MODEL: candidate.model_id, tags.PARTITION: candidate.partition}
+    name, labels = (
+        MODEL_PREFIX + species,
+        {**labels, tags.MODEL: candidate.model_id, tags.PARTITION: candidate.partition},
+    )
     with suppress(MlflowException):  # It exists. Any other failure recurs below.
         store.client.create_registered_model(name, description=f"Predicts 4mC sites in {species}.")
     for version in versions(store, species):

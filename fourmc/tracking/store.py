@@ -38,7 +38,9 @@ def store_errors() -> Iterator[None]:
         yield
     except (MlflowException, sqlalchemy.exc.DBAPIError, sqlite3.Error) as error:
         cause = str(error).strip().splitlines()[0][:300]
-        raise UserError(f"The store failed: {cause}. Check its disk space and its server, and run this again.") from None
+        raise UserError(
+            f"The store failed: {cause}. Check its disk space and its server, and run this again."
+        ) from None
 
 
 @cache
@@ -71,7 +73,9 @@ def _check_reachable(workspace: Workspace) -> None:
     except requests.exceptions.SSLError:
         pass  # Something answered, and MLflow has settings of its own for certificates.
     except (requests.RequestException, sqlalchemy.exc.OperationalError):
-        raise UserError(f"The tracking store at {uri} does not answer. Start it, or unset MLFLOW_TRACKING_URI.") from None
+        raise UserError(
+            f"The tracking store at {uri} does not answer. Start it, or unset MLFLOW_TRACKING_URI."
+        ) from None
 
 
 @cache

@@ -19,7 +19,9 @@ def synthetic_windows(real: Examples, count: int, seed: int) -> Windows:
     for start in range(0, count, _CHUNK):
         chunk = windows[start : start + _CHUNK]
         first, second = random.integers(WINDOW + 1, size=(2, len(chunk), 1))
-        np.copyto(chunk, real.windows[parents[1, start : start + _CHUNK]], where=(positions < first) ^ (positions < second))
+        np.copyto(
+            chunk, real.windows[parents[1, start : start + _CHUNK]], where=(positions < first) ^ (positions < second)
+        )
         mutated = random.random(chunk.shape, np.float32) < random.uniform(0, _HIGHEST_MUTATION_RATE, (len(chunk), 1))
         chunk[mutated] = random.integers(4, size=mutated.sum())
     windows[:, FLANK] = C

@@ -12,7 +12,7 @@ from fourmc.evaluation.contest import scoring_rate
 from fourmc.evaluation.crossval import CrossValidation, Folding, cross_validate
 from fourmc.evaluation.metrics import Scores, measure, ranking_metric
 from fourmc.evaluation.thresholds import fit_calibration, fit_stringencies, reported_cutoff
-from fourmc.models.card import Calibration, Metrics, ModelCard, Stringency
+from fourmc.models.card import Calibration, ModelCard, Stringency
 from fourmc.models.predictor import Predictor, calibrated
 from fourmc.models.scorer import Logits, sigmoid
 from fourmc.parallel import INLINE, Workers

@@ -57,7 +57,9 @@ class _Scans:
         self.one_at_a_time = threading.Lock()  # A scan uses every core, and more at once would only use more memory.
 
     def add(self, upload: ScannedUpload) -> str:
-        while self._kept and (len(self._kept) >= _KEPT_SCANS or sum(each.scan.called for each in self._kept.values()) > _KEPT_SITES):
+        while self._kept and (
+            len(self._kept) >= _KEPT_SCANS or sum(each.scan.called for each in self._kept.values()) > _KEPT_SITES
+        ):
             self._kept.popitem(last=False)
         self._kept[key := secrets.token_urlsafe(12)] = upload
         return key
@@ -89,13 +91,17 @@ def create_app() -> FastAPI:
             for species, location in sorted(models.listed().items())
         ]
 
-    @app.post("/api/models/{species}/invocations", openapi_extra=_documented_body("application/json", {"inputs": ["ACGT..."]}))
+    @app.post(
+        "/api/models/{species}/invocations", openapi_extra=_documented_body("application/json", {"inputs": ["ACGT..."]})
+    )
     def predict(species: str, body: Body, request: Request) -> Response:
         """Score 41-base windows. The body and the reply are those of `mlflow models serve`."""
         inputs, stringency = read_payload(body, request.headers.get("content-type", ""))
         return JSONResponse({"predictions": models.get(species).answer(inputs, stringency)})
 
-    @app.post("/api/models/{species}/scans", openapi_extra=_documented_body("application/octet-stream", ">name\nACGT..."))
+    @app.post(
+        "/api/models/{species}/scans", openapi_extra=_documented_body("application/octet-stream", ">name\nACGT...")
+    )
     def scan(species: str, body: Body, stringency: str | None = None, circular: bool = False) -> dict[str, Any]:
         """Scan FASTA, plain or compressed. The reply has the result's id, its counts, and its calls in bins."""
         with scans.one_at_a_time:
@@ -124,7 +130,9 @@ def create_app() -> FastAPI:
     @app.get("/api/scans/{key}/mutagenesis")
     def mutate(key: str, window: str) -> list[list[float]]:
         """For each of a window's 41 positions, how much A, C, G and T are favoured by the model that made the scan."""
-        return mutagenesis.preferences(mutagenesis.saturate(scans.get(key).scan.predictor, parse_window(window))).tolist()
+        return mutagenesis.preferences(
+            mutagenesis.saturate(scans.get(key).scan.predictor, parse_window(window))
+        ).tolist()
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app

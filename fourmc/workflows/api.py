@@ -97,7 +97,9 @@ def methylome(
         return job.run_all(store, workers)
 
 
-def promote(species: str, dataset: str | None = None, version: int | None = None, model: str | None = None) -> Promotion:
+def promote(
+    species: str, dataset: str | None = None, version: int | None = None, model: str | None = None
+) -> Promotion:
     if sum(option is not None for option in (dataset, version, model)) > 1:
         raise UserError("Give only one of --dataset, --version and --model.")
     with _opened() as (store, _):

@@ -77,7 +77,11 @@ class Import(CallFilter, Record):
 
     def _windows(self) -> Imported:
         skipped: list[str] | None = [] if self.skip_bad_windows else None
-        files = [(path, label) for path, label in ((self.table, None), (self.positives, True), (self.negatives, False)) if path]
+        files = [
+            (path, label)
+            for path, label in ((self.table, None), (self.positives, True), (self.negatives, False))
+            if path
+        ]
         examples = Examples.join(read_labelled(path, label, skipped) for path, label in files)
         credit = f"{self.name}, imported from {' and '.join(path.name for path, _ in files)}."
         return Imported(self._dataset(examples, credit), dict(Counter(skipped)))
@@ -96,7 +100,9 @@ class Import(CallFilter, Record):
         negatives = Reference.read(genome).sample_negatives(count, base.examples[base.examples.labels])
         examples = Examples.join([development, negatives, test])
         credit = f"{base.credit} Further negatives are random cytosines of {genome.name}."
-        return Imported(self._dataset(examples, credit, published_test=np.arange(len(examples)) >= len(examples) - len(test)))
+        return Imported(
+            self._dataset(examples, credit, published_test=np.arange(len(examples)) >= len(examples) - len(test))
+        )
 
 
 def import_dataset(name: str, species: str, **options: object) -> Imported:

@@ -48,7 +48,12 @@ class EvaluateJob(ModelJob):
         if self.whole and dataset.digest in card.datasets.values():
             raise UserError(f"{self.model} was fitted on {dataset.name}. Leave out --whole to use its test part.")
         if self.whole:
-            held_out, training, label, megabases = dataset.examples, dataset.examples, "whole dataset", dataset.megabases
+            held_out, training, label, megabases = (
+                dataset.examples,
+                dataset.examples,
+                "whole dataset",
+                dataset.megabases,
+            )
         else:
             parts = self.partition_for(predictor, dataset)
             held_out, training = parts.test, parts.train
@@ -83,7 +88,10 @@ class AuditJob(Job):
         audit = audit_dataset(dataset)
         splits = [
             {name: getattr(leak, name) for name in ("split", "training", "dropped", "overlapping")}
-            | {"test": len(leak.labels), "lookup_rule": measure(leak.labels, 1.0 * leak.lookup_calls, 0.5, leak.split).model_dump()}
+            | {
+                "test": len(leak.labels),
+                "lookup_rule": measure(leak.labels, 1.0 * leak.lookup_calls, 0.5, leak.split).model_dump(),
+            }
             for leak in audit.leaks
         ]
         counts = {

@@ -46,7 +46,9 @@ def run_experiment(store: Store, file: Path, budget: str = FULL, workers: Worker
             record |= {"name": name, "budget": budget, "budget_note": protocol.budgets.get(budget, ""), "tables": []}
             for table, planned in plans:
                 rows = [{"labels": cell.labels, **cell.notes, "result": None} for cell in planned]
-                record["tables"] += [table.model_dump(include={"title", "note", "view", "show", "published"}) | {"rows": rows}]
+                record["tables"] += [
+                    table.model_dump(include={"title", "note", "view", "show", "published"}) | {"rows": rows}
+                ]
             runner = _Runner(path, store.under(run, labels), workers)
             saved = time.monotonic()
             try:
@@ -97,6 +99,6 @@ def _job(path: Path, table: Table, cell: Cell, earlier: dict[str, Result]) -> Jo
     if fields.get("model") == "$LAST" and last:
         fields["model"] = last.model
     try:
-        return job_class(table.step).parse(fields)
+        return job_class(fields.pop("step", table.step)).parse(fields)
     except UserError as error:
         raise UserError(f"{path}, {table.title}: {error}") from None

@@ -42,14 +42,18 @@ class ExplainJob(ModelJob):
         with self.tracked(store, f"explain {predictor.card.arch}") as run:
             run.log({"model": self.model, "dataset": dataset.name, "dataset_digest": dataset.digest})
             details = _mutagenesis(predictor, views.positives[:_MUTATED]) | {"left_out": {}}
-            details["motifs"] = {motif: mutagenesis.probe_motif(predictor, motif, views.negatives[:_MUTATED]) for motif in self.motifs}
+            details["motifs"] = {
+                motif: mutagenesis.probe_motif(predictor, motif, views.negatives[:_MUTATED]) for motif in self.motifs
+            }
             for name in self.view:
                 compute: Callable[[], dict[str, Any]] = getattr(views, name, dict)
                 try:
                     details |= compute()
                 except _DoesNotApplyError as reason:
                     details["left_out"][name] = str(reason)
-            return _publish(run, Result(run_id=run.id, dataset=dataset.name, arch=predictor.card.arch, details=details), self.output)
+            return _publish(
+                run, Result(run_id=run.id, dataset=dataset.name, arch=predictor.card.arch, details=details), self.output
+            )
 
 
 def explain_window(store: Store, model: str, window: str, output: Path | None) -> Result:
@@ -57,7 +61,9 @@ def explain_window(store: Store, model: str, window: str, output: Path | None) -
     with store.start("explain", f"explain {predictor.card.arch} on a window", predictor.card.species) as run:
         run.log({"model": model, "window": window})
         details = _mutagenesis(predictor, windows) | {"score": predictor.score(windows).item(), "left_out": {}}
-        return _publish(run, Result(run_id=run.id, dataset="one window", arch=predictor.card.arch, details=details), output)
+        return _publish(
+            run, Result(run_id=run.id, dataset="one window", arch=predictor.card.arch, details=details), output
+        )
 
 
 def _mutagenesis(predictor: Predictor, windows: Windows) -> dict[str, Any]:
@@ -86,7 +92,9 @@ class _Views:
     def __init__(self, predictor: Predictor, test: Examples) -> None:
         self._predictor, self._test = predictor, test
         shuffled = test[np.random.default_rng(0).permutation(len(test))]
-        self.positives, self.negatives = (shuffled.windows[shuffled.labels == label][:_PER_CLASS] for label in (True, False))
+        self.positives, self.negatives = (
+            shuffled.windows[shuffled.labels == label][:_PER_CLASS] for label in (True, False)
+        )
 
     def curves(self) -> dict[str, Any]:
         return {"curves": curves(self._test.labels, self._predictor.score(self._test.windows)).model_dump()}
@@ -106,7 +114,9 @@ class _Views:
         if "attention" not in self._predictor.card.arch and self._predictor.card.arch != "deep4mc":
             raise _DoesNotApplyError(f"{self._predictor.card.arch} has no attention layer.")
         weights, count = self._layers[1], len(self.positives)
-        return {"attention": {"4mC": weights[:count].mean(axis=0).tolist(), "other": weights[count:].mean(axis=0).tolist()}}
+        return {
+            "attention": {"4mC": weights[:count].mean(axis=0).tolist(), "other": weights[count:].mean(axis=0).tolist()}
+        }
 
     def umap(self) -> dict[str, Any]:
         from fourmc.interpret.embedding import umap_of_layers

@@ -84,7 +84,9 @@ def losing_models(store: Store) -> list[Reclaimable]:
     for species in {run.data.tags[tags.SPECIES] for run in trials}:
         kept |= {candidate.run_id for candidate in registry.shortlist(store, species, None, size=1)}
     return [
-        Reclaimable(model_id, run.info.run_id, f"{run.data.tags[tags.STUDY]} {run.info.run_name}", model_bytes(store, model_id))
+        Reclaimable(
+            model_id, run.info.run_id, f"{run.data.tags[tags.STUDY]} {run.info.run_name}", model_bytes(store, model_id)
+        )
         for run in trials
         if not {(model_id := run.data.tags[tags.MODEL]), run.info.run_id} & kept
     ]

@@ -10,7 +10,6 @@ from pydantic import Field
 from fourmc.parallel import Workers
 from fourmc.tracking.store import Store
 from fourmc.workflows.datasets import Import, Imported
-from fourmc.workflows.evaluating import EvaluateJob
 from fourmc.workflows.jobs import Result
 from fourmc.workflows.promotion import Promotion
 from fourmc.workflows.reports import write_report
@@ -42,8 +41,8 @@ class MethylomeJob(Import):
         _log.info("Importing %s", self.calls)
         imported, folder = self.run(store.library), self.output or Path(f"{self.name}-results")
         folder.mkdir(parents=True, exist_ok=True)
-        promotion = PipelineJob(dataset=self.name, trials=self.trials, ensemble=self.ensemble).promote(store, workers)
-        champion = promotion.version.uri
-        evaluation = EvaluateJob(dataset=self.name, model=champion).once(store)
-        summary = scan(self.genome, champion, folder / "sites.bed", circular=self.circular)
+        pipeline = PipelineJob(dataset=self.name, trials=self.trials, ensemble=self.ensemble)
+        promotion = pipeline.promote(store, workers)
+        evaluation = pipeline.assess(store, promotion)
+        summary = scan(self.genome, promotion.version.uri, folder / "sites.bed", circular=self.circular)
         return MethylomeOutcome(imported, promotion, evaluation, summary, write_report(store, folder, markdown=False))

@@ -34,7 +34,9 @@ def _chapters(store: Store) -> Iterator[Chapter]:
     if evaluations := _latest(store, "evaluate"):
         yield Chapter("evaluations", "Evaluations", list(experiments.assessments(evaluations)))
     yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
-    searched = [block for name, result in _latest(store, "search").items() for block in experiments.search(name, result)]
+    searched = [
+        block for name, result in _latest(store, "search").items() for block in experiments.search(name, result)
+    ]
     yield Chapter("searches", "Searches", searched)
     if audits := _latest(store, "audit"):
         yield Chapter("audits", "Data audits", [tables.audit_table(audits.values())])
@@ -61,13 +63,20 @@ def _leaderboards(store: Store) -> Iterator[Block]:
         found = store.runs(labels, "metrics.validation_score >= 0", order="metrics.validation_score DESC", page=_RANKED)
         ranked = list(itertools.islice(found, _RANKED))
         entries = [
-            models.Entry(run.info.run_name, run.data.tags[tags.ARCH], results.read_figures(run), run.data.metrics["windows_per_second"])
+            models.Entry(
+                run.info.run_name,
+                run.data.tags[tags.ARCH],
+                results.read_figures(run),
+                run.data.metrics["windows_per_second"],
+            )
             for run in ranked
         ]
         if entries:
             params, validation = ranked[0].data.params, entries[0].figures["validation"]
             title = f"{params['dataset']}, {params['split']}" + f", pooled with {params['pool']}" * bool(params["pool"])
-            yield from models.leaderboard(title, entries, "ap" if validation.positives < RARE_SHARE * validation.windows else "auc")
+            yield from models.leaderboard(
+                title, entries, "ap" if validation.positives < RARE_SHARE * validation.windows else "auc"
+            )
 
 
 def _latest(store: Store, kind: str) -> dict[str, Any]:

@@ -37,13 +37,17 @@ def predict(file: File, model: Model, output: File | None = None, stringency: st
             ids, sequences = text_cells(batch.ids), text_cells(batch.sequences)
             lines = [
                 f"{name}\t{sequence.upper()}\t{score:.6f}\t{('false', 'true')[call]}\t\n"
-                for name, sequence, score, call in zip(ids, sequences, result.scores.tolist(), result.calls.tolist(), strict=True)
+                for name, sequence, score, call in zip(
+                    ids, sequences, result.scores.tolist(), result.calls.tolist(), strict=True
+                )
             ]
             for row, note in result.notes.items():
                 lines[row] = f"{ids[row]}\t{sequences[row]}\t\t\t{text_cell(note)}\n"
             stream.write((header + "".join(lines)).encode())
             header = ""
-            counts.update(scored=len(lines) - len(result.notes), called=int(result.calls.sum()), skipped=len(result.notes))
+            counts.update(
+                scored=len(lines) - len(result.notes), called=int(result.calls.sum()), skipped=len(result.notes)
+            )
     return dict(counts)
 
 
@@ -62,7 +66,9 @@ def scan(
     """Write the called sites of a genome, and return the summary."""
     destination, predictor = _destination(output, fasta), _predictor(model)
     cutoff = cutoff_of(predictor, stringency, min_score)
-    job = Scan(predictor, cutoff, circular, Region.parse(region) if region else None, _CLUSTER_CHUNK if scheduler else CHUNK)
+    job = Scan(
+        predictor, cutoff, circular, Region.parse(region) if region else None, _CLUSTER_CHUNK if scheduler else CHUNK
+    )
 
     def reported(batches: Iterable[Sites]) -> Iterator[Sites]:
         for sites in batches:
@@ -103,7 +109,9 @@ def encode(file: File, encoding: str, output: File | None = None) -> None:
             header = ""
 
 
-def variants(vcf: File, genome: File, model: Model, output: File | None = None, stringency: str | None = None) -> dict[str, int]:
+def variants(
+    vcf: File, genome: File, model: Model, output: File | None = None, stringency: str | None = None
+) -> dict[str, int]:
     """Write each single-base variant's effect on every site within 20 bases, and return the counts."""
     from fourmc.data.reference import Reference
     from fourmc.interpret.variants import VariantEffects

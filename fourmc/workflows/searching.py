@@ -114,7 +114,9 @@ class _Recorder:
         self._parent.log(series={"best_score": {len(study.records): best.score if best else None}})
         ending = f"{record.state}: {record.reason}" if record.reason else f"{record.score:.4f}"
         so_far = f"; best {best.score:.4f} (trial {best.number})" if best else ""
-        _log.info("Trial %d/%d %s, %.0f s, %s%s", record.number, self._trials, record.arch, record.seconds, ending, so_far)
+        _log.info(
+            "Trial %d/%d %s, %.0f s, %s%s", record.number, self._trials, record.arch, record.seconds, ending, so_far
+        )
 
 
 def _log_summary(run: Run, details: dict[str, Any]) -> None:

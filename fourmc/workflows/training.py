@@ -52,7 +52,12 @@ def distil(store: Store, teacher: str, settings: dict[str, Any], seed: int, test
 
 
 def fit_and_log(
-    run: Run, recipe: Recipe, partition: Partition, test: bool, teacher: Teacher | None = None, workers: Workers = INLINE
+    run: Run,
+    recipe: Recipe,
+    partition: Partition,
+    test: bool,
+    teacher: Teacher | None = None,
+    workers: Workers = INLINE,
 ) -> Result:
     def on_epoch(epoch: Epoch) -> None:
         results.log_epochs(run, [epoch])

@@ -57,7 +57,9 @@ class ScannedUpload:
             rows = slice(ends.get(contig, 0) - counts[contig], ends.get(contig, 0))
             length, minus = max(1, lengths[contig]), self.sites.minus[rows]
             bins = self.sites.positions[rows] * min(_BINS, length) // length
-            on_plus, on_minus = (np.bincount(bins[side], minlength=min(_BINS, length)).tolist() for side in (~minus, minus))
+            on_plus, on_minus = (
+                np.bincount(bins[side], minlength=min(_BINS, length)).tolist() for side in (~minus, minus)
+            )
             tracks.append({"contig": contig, "length": lengths[contig], "plus": on_plus, "minus": on_minus})
         return tracks
 

@@ -45,7 +45,9 @@ class CrossValidateJob(PoolingJob, Recipe):
             results.log_figures(run, {"cv": cv.mean})
             results.log_folds(run, cv)
             details = {"settings": recipe.settings, "trials": trials}
-            result = Result(run_id=run.id, dataset=dataset.name, arch=self.arch, figures={"cv": cv.mean}, details=details)
+            result = Result(
+                run_id=run.id, dataset=dataset.name, arch=self.arch, figures={"cv": cv.mean}, details=details
+            )
             return keep_result(run, result)
 
     def _tune(self, store: Store, workers: Workers) -> Study:

@@ -10,6 +10,7 @@ from fourmc.formats.atomic import atomic_path
 from fourmc.models.bundle import save_bundle
 from fourmc.parallel import INLINE, Workers
 from fourmc.tracking.store import Store
+from fourmc.workflows.evaluating import EvaluateJob
 from fourmc.workflows.jobs import Result
 from fourmc.workflows.loading import locate
 from fourmc.workflows.promotion import Promotion, promote
@@ -39,15 +40,12 @@ class PipelineJob(SearchJob):
         return promote(store, dataset.species, dataset.name)
 
     def run(self, store: Store, workers: Workers = INLINE) -> Result:
-        promotion = self.promote(store, workers)
-        version = promotion.version
-        return Result(
-            run_id=version.candidate.run_id,
-            dataset=version.labels["dataset"],
-            arch=version.labels["arch"],
-            model=version.uri,
-            figures=promotion.figures,
-        )
+        return self.assess(store, self.promote(store, workers))
+
+    def assess(self, store: Store, promotion: Promotion) -> Result:
+        """The champion on this dataset's test part, whichever dataset it was fitted on."""
+        result = EvaluateJob(dataset=self.dataset, model=promotion.version.uri).once(store)
+        return result.model_copy(update={"model": promotion.version.uri, "figures": promotion.figures | result.figures})
 
 
 class DistilJob(TrainJob):
