@@ -1,12 +1,15 @@
 """Simulated windows and toy models whose right answers are known."""
 
+from pathlib import Path
+
 import numpy as np
 
+from fourmc import workflows
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.models.card import Calibration, ModelCard, Stringency
 from fourmc.models.lookup import LookupScorer, LookupWeights
 from fourmc.models.predictor import Predictor
-from fourmc.sequence import FLANK, WINDOW, C, encode
+from fourmc.sequence import FLANK, WINDOW, C, decode, encode
 
 MOTIF = "CTAG"  # Starts at the centre.
 
@@ -64,3 +67,21 @@ def motif_predictor(seed=0, noise=0.02):
     hidden[0, 0], output[0] = 1, 8
     weights = LookupWeights(pairs, hidden, np.zeros(32, np.float32), output, np.array(-4, np.float32))
     return Predictor(LookupScorer(weights), toy_card())
+
+
+def random_sequence(length, seed=0):
+    return decode(np.random.default_rng(seed).integers(4, size=(1, length), dtype=np.uint8))[0]
+
+
+def other_strand(sequence):
+    return sequence[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+def write_fasta(path, records):
+    Path(path).write_text("".join(f">{name}\n{sequence}\n" for name, sequence in records.items()))
+    return Path(path)
+
+
+def train_quickly(encoding="binary", dataset="toy", **options):
+    """A tracked model in a moment. It finds the motif with `binary`, and is poor with `nac`."""
+    return workflows.train(dataset, arch="logistic-regression", settings={"encoding": encoding}, **options)

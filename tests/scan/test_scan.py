@@ -1,0 +1,123 @@
+import gzip
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pybigtools
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fourmc import workflows
+from fourmc.formats.genome import Piece
+from fourmc.parallel import INLINE, Workers
+from fourmc.scan.scanner import Scan
+from fourmc.sequence import encode
+from tests.processes import FOURMC, run
+from tests.toys import motif_predictor, other_strand, random_sequence, write_fasta
+
+PREDICTOR = motif_predictor()
+contigs = st.lists(
+    st.text("ACGTACGTACGTACGTACGTACGTACGTACGTN", max_size=150) | st.builds(random_sequence, st.integers(1, 200)),
+    min_size=1,
+    max_size=4,
+)
+
+
+def scanned(sequences, workers=INLINE, **options):
+    scan = Scan(PREDICTOR, 0, **options)
+    pieces = [
+        Piece(str(number), encode(text[at : at + 50].encode()))
+        for number, text in enumerate(sequences)
+        for at in range(0, len(text) + 1, 50)
+    ]
+    return scan, [row for sites in scan.sites(pieces, workers) for row in sites.rows()]
+
+
+@given(contigs, st.integers(1, 300), st.booleans(), st.integers(1, 3))
+def test_a_scan_equals_predict_on_each_window_whatever_the_chunks_and_threads(sequences, chunk, circular, threads):
+    places, windows = [], []
+    for number, text in enumerate(sequences):
+        padded = (text * 41)[20 * len(text) - 20 :] if circular else "N" * 20 + text + "N" * 20
+        for at, base in enumerate(text):
+            if base in "CG":
+                places.append((str(number), at, base == "G"))
+                windows.append(other_strand(padded[at : at + 41]) if base == "G" else padded[at : at + 41])
+    predicted = PREDICTOR.call(windows)
+    expected = [
+        (*place, score) for place, score in zip(places, predicted.scores.tolist(), strict=True) if score == score
+    ]
+    with ThreadPoolExecutor(threads) as executor:
+        scan, rows = scanned(sequences, Workers(executor, threads), chunk=chunk, circular=circular)
+    assert rows == expected
+    assert (scan.scored, scan.skipped) == (len(expected), len(predicted.notes))
+    assert list(scan.lengths.values()) == list(map(len, sequences))
+
+
+@given(st.integers(41, 400), st.integers(0, 99))
+def test_the_other_strand_gives_the_mirror_image(length, seed):
+    sequence = random_sequence(length, seed)
+    mirrored = [
+        (contig, length - 1 - at, not minus, score) for contig, at, minus, score in scanned([other_strand(sequence)])[1]
+    ]
+    assert scanned([sequence])[1] == mirrored[::-1]
+
+
+@pytest.fixture
+def genome():
+    """One CTAG, whose cytosines are at 31 on the plus strand and 34 on the minus strand."""
+    return write_fasta("genome.fa", {"empty": "", "z chromosome": "A" * 30 + "CTAG" + "A" * 30, "a": "ACGT"})
+
+
+def cells(path):
+    return [line.split("\t") for line in Path(path).read_text().splitlines()]
+
+
+def test_each_format_has_its_own_coordinates(genome, bundle, cli):
+    for name in ("s.bed", "s.gff3", "s.tsv", "s.bedgraph", "s.bw", "s.bed.gz"):
+        summary = json.loads(cli("scan", genome, "--model", bundle, "-o", name, "--json").out)
+    assert (summary["scored"], summary["called"], summary["skipped"]) == (2, 2, 2)
+    plus, minus = cells("s.bed")
+    assert plus[:6] == ["z", "30", "31", "4mC", str(round(1000 * float(plus[6]))), "+"]
+    assert (minus[1:3], minus[5]) == (["33", "34"], "-")
+    assert [row[3:7] for row in cells("s.gff3")[1:]] == [["31", "31", plus[6], "+"], ["34", "34", minus[6], "-"]]
+    assert cells("s.tsv")[2] == ["z", "34", "-", minus[6], "T" * 20 + "CTAG" + "T" * 17]
+    assert cells("s.minus.bedgraph") == [["z", "33", "34", minus[6]]]
+    track = pybigtools.open("s.plus.bw")
+    assert (track.chroms("z"), list(track.records("z"))) == (64, [(30, 31, pytest.approx(float(plus[6])))])
+    assert gzip.decompress(Path("s.bed.gz").read_bytes()) == Path("s.bed").read_bytes()
+
+
+def test_a_bigwig_takes_unsorted_contigs_and_no_calls(bundle):
+    genome = write_fasta("genome.fa", {name: random_sequence(2000) for name in ("z", "b", "m")})
+    workflows.scan(genome, bundle, "some.bw")
+    workflows.scan(genome, bundle, "none.bw", min_score=1)
+    assert (
+        list(pybigtools.open("some.plus.bw").records("b")) == list(pybigtools.open("some.plus.bw").records("z")) != []
+    )
+    assert list(pybigtools.open("none.plus.bw").records("z")) == [(0, 1, 0)]
+
+
+def test_a_region_keeps_its_flanks(genome, bundle, cli):
+    whole = cli("scan", genome, "--model", bundle).out.splitlines()
+    assert cli("scan", genome, "--model", bundle, "--region", "z:32-34").out.splitlines() == whole[1:]
+    assert "Choose from: a, empty, z" in cli("scan", genome, "--model", bundle, "--region", "y:1-5", status=1).err
+
+
+def test_standard_input_needs_neither_tensorflow_nor_mlflow(genome, bundle, cli):
+    done = run(FOURMC[0], "-X", "importtime", *FOURMC[1:], "scan", "-", "--model", bundle, input=genome.read_text())
+    assert done.stdout == cli("scan", genome, "--model", bundle).out
+    assert not {"tensorflow", "keras", "mlflow"} & set(done.stderr.split())
+
+
+def test_a_late_fault_keeps_the_old_output(bundle, cli, folder):
+    Path("genome.fa").write_text(f">a\n{random_sequence(3_000_000)}\n>a\nACGT\n")
+    Path("sites.bed").write_text("old")
+    assert "used twice" in cli("scan", "genome.fa", "--model", bundle, "-o", "sites.bed", status=1).err
+    assert Path("sites.bed").read_text() == "old"
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_the_shipped_model_calls_at_most_one_in_fifty_cytosines_of_e_coli(mirror):
+    summary = workflows.scan(mirror / "genomes/ecoli_K12_MG1655.fasta.gz", "E.coli", "sites.bed")
+    assert 0 < summary["called"] <= 0.02 * summary["scored"]

@@ -1,0 +1,82 @@
+"""What holds for every registered architecture."""
+
+import numpy as np
+import pytest
+
+from fourmc.evaluation.metrics import ranking_score
+from fourmc.models.bundle import load_bundle, save_bundle
+from fourmc.models.predictor import Predictor
+from fourmc.search.space import Space
+from fourmc.sequence import decode
+from fourmc.training.architecture import FitJob
+from fourmc.training.registry import ARCHITECTURES, settings_class
+from tests.toys import planted_examples, toy_card
+
+SMALL = {
+    "filters": 16,
+    "lstm_size": 8,
+    "epochs": 8,
+    "batch_size": 32,
+    "learning_rate": 0.02,
+    "windows": 2000,
+    "trees": 40,
+    "rounds": 2,
+    "inner_folds": 2,
+}
+CASES = [(arch, {}) for arch in ARCHITECTURES] + [("cnn", {"encoding": name}) for name in ("onehot3", "dict2")]
+HELD_OUT = planted_examples(300, seed=5)
+
+
+def small(arch, changes):
+    settings = settings_class(arch)
+    return settings.parse({name: value for name, value in SMALL.items() if name in settings.model_fields} | changes)
+
+
+@pytest.fixture(scope="module", params=CASES, ids=lambda case: "-".join([case[0], *case[1].values()]))
+def fitted(request):
+    # A plain RNN must carry the motif through 17 steps, which takes it more examples.
+    examples = planted_examples(3000 if "rnn" in request.param[0] else 600)
+    return small(*request.param).fit(FitJob(examples, planted_examples(100, seed=3), seed=0))
+
+
+@pytest.fixture(scope="module")
+def predictor(fitted):
+    return Predictor(fitted.export(), toy_card())
+
+
+def test_it_learns_a_planted_motif(predictor):
+    assert ranking_score(HELD_OUT, predictor.score(HELD_OUT.windows)) > 0.8
+
+
+def test_the_export_equals_the_library_model(fitted, predictor):
+    expected = 1 / (1 + np.exp(-fitted.logits(HELD_OUT.windows).astype(float)))
+    np.testing.assert_allclose(predictor.score(HELD_OUT.windows), expected, atol=1e-5, rtol=0)
+
+
+def test_it_reloads_to_the_same_scores_without_pickle(predictor, folder):
+    save_bundle(predictor, folder)
+    np.testing.assert_array_equal(load_bundle(folder).score(HELD_OUT.windows), predictor.score(HELD_OUT.windows))
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".txt", ".npz", ".onnx"}
+    for path in folder.rglob("*.npz"):
+        with np.load(path, allow_pickle=False) as arrays:
+            assert dict(arrays)
+
+
+def test_a_score_does_not_depend_on_its_batch(predictor):
+    pieces = [predictor.score(part) for part in np.split(HELD_OUT.windows, [0, 1, 2, 9, 270])]
+    np.testing.assert_allclose(np.concatenate(pieces), predictor.score(HELD_OUT.windows), atol=1e-6, rtol=0)
+
+
+def test_a_bad_window_affects_only_its_row(predictor):
+    (good,) = decode(HELD_OUT.windows[:1])
+    table = predictor.predict(["ACGT", good.lower(), None])
+    assert table["note"].tolist() == ["length is 4, not 41", "", "missing sequence"]
+    assert table["score"].isna().tolist() == table["call"].isna().tolist() == [True, False, True]
+    assert table["score"][1] == predictor.score(HELD_OUT.windows[:1])[0]
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_its_search_space_is_buildable_and_holds_its_defaults(arch):
+    space = Space.of([arch], {}, {})
+    (start,) = space.starts()
+    assert len(start) == 1 + len(settings_class(arch).space)

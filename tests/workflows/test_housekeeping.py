@@ -1,0 +1,70 @@
+import shutil
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fourmc
+from fourmc import workflows
+from fourmc.errors import UserError
+from fourmc.tracking import tags
+from tests.toys import random_windows, train_quickly
+
+
+def champion_scores():
+    return fourmc.load("simulated").score(random_windows(5))
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_workspace_works_where_it_now_is(store, folder, monkeypatch, relocate):
+    def old_files():
+        return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+    train_quickly()
+    workflows.promote("simulated")
+    scores = champion_scores()
+    monkeypatch.chdir(relocate(folder, folder.with_name("elsewhere")))
+    before = old_files()
+    np.testing.assert_array_equal(champion_scores(), scores)
+    train_quickly("ncp")
+    workflows.promote("simulated")
+    assert old_files() == before
+
+
+def test_a_newer_workspace_asks_for_an_upgrade(store):
+    with sqlite3.connect("mlflow.db") as connection:
+        connection.execute("UPDATE fourmc_workspace SET format = 99")
+    with pytest.raises(UserError, match="newer fourmc"):
+        workflows.models()
+
+
+def test_an_exported_champion_is_registered_elsewhere_and_competes_there(store, folder, monkeypatch, cli):
+    other = shutil.copytree(folder, folder.with_name("other"))
+    train_quickly(test=False)
+    workflows.promote("simulated")
+    scores = champion_scores()
+    cli("export", "--model", "simulated", "-o", "bundle")
+    assert "test" in fourmc.load("bundle").card.metrics
+    monkeypatch.chdir(other)
+    train_quickly("nac")
+    workflows.promote("simulated")
+    assert "is now models:/fourmc-simulated/2" in cli("import", folder / "bundle").out
+    np.testing.assert_array_equal(champion_scores(), scores)
+
+
+def test_clean_shows_first_and_spares_the_best_and_the_registered(store, cli):
+    def on_disk():
+        return {path.parents[1].name for path in Path("mlruns").rglob("MLmodel")}
+
+    workflows.search("toy", arch="sgd", sampler="grid", vary={"encoding": ["binary", "nac", "dnc", "anf"]})
+    models = {run.data.params["encoding"]: run.data.tags[tags.MODEL] for run in store.runs({tags.KIND: "trial"})}
+    workflows.promote("simulated", model=f"models:/{models['nac']}")
+    shown = cli("clean").out
+    assert ([name for name in sorted(models) if models[name] in shown], on_disk()) == (
+        ["anf", "dnc"],
+        set(models.values()),
+    )
+    cli("clean", "--yes")
+    assert on_disk() == {models["binary"], models["nac"]}
+    assert workflows.promote("simulated").version.candidate.model_id == models["binary"]
