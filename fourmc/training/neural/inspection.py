@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fourmc.sequence import Windows, one_hot
 from fourmc.training.neural.blocks import OneHotKmers
-from fourmc.training.neural.runtime import keras, layers
+from fourmc.training.neural.runtime import keras, layers, tf
 
 Floats = NDArray[np.floating]
 
@@ -67,8 +67,6 @@ def _deep_shap(model: keras.Model, inputs: Floats, references: Floats) -> Floats
 
 
 def _integrated_gradients(model: keras.Model, inputs: Floats, reference: Floats, steps: int) -> Floats:
-    import tensorflow as tf
-
     @tf.function
     def gradients(points: tf.Tensor) -> tf.Tensor:
         return tf.gradients(model(points), points)[0]

@@ -16,7 +16,7 @@ from fourmc.evaluation.metrics import log_loss, ranking_score
 from fourmc.models.scorer import Logits, Scorer
 from fourmc.sequence import BASES, WINDOW, Windows, one_hot
 from fourmc.training.architecture import DivergedError, Epoch, FitJob, Fitted, Settings, require_finite
-from fourmc.training.neural.runtime import keras, layers, ops
+from fourmc.training.neural.runtime import keras, layers, ops, tf
 
 INPUT_SHAPE = (WINDOW, len(BASES))
 _SCORING_BATCH = 512
@@ -102,8 +102,24 @@ class NetworkSettings(Settings):
                 steps_per_execution=steps,
             )
             watcher.work_per_epoch = multiply_adds(fitted.model) * len(windows)
-            trainer.fit(windows, targets.astype(np.float32), self.batch_size, epochs, verbose=0, callbacks=[watcher])
+            batches = _batches(windows, targets.astype(np.float32), self.batch_size, job.seed + index)
+            trainer.fit(batches, epochs=epochs, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[watcher])
         return fitted
+
+
+def _batches(windows: Windows, targets: NDArray[np.float32], size: int, seed: int) -> tf.data.Dataset:
+    """One endless stream, shuffled anew each epoch. Given arrays, Keras idles between epochs while autotuning ends."""
+    arrays = tf.constant(windows), tf.constant(targets)
+
+    def epoch(number: tf.Tensor) -> tf.data.Dataset:
+        order = tf.argsort(tf.random.stateless_uniform([len(windows)], tf.stack([tf.cast(seed, tf.int64), number])))
+        return tf.data.Dataset.range(0, len(windows), size).map(
+            lambda start: tuple(tf.gather(array, order[start : start + size]) for array in arrays)
+        )
+
+    options = tf.data.Options()
+    options.autotune.enabled = options.experimental_optimization.inject_prefetch = False
+    return tf.data.Dataset.counter().flat_map(epoch).with_options(options)
 
 
 def _annealed(peak: float, steps: int) -> Rate:

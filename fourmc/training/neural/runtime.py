@@ -27,10 +27,11 @@ os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(available_cores()))
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(2, available_cores())))
 with _native_chatter_hidden():
     import keras
+    import tensorflow as tf
     from keras import layers, ops
 
     ops.zeros(1)
 for _library in ("tensorflow", "tf2onnx", "absl"):
     logging.getLogger(_library).setLevel(logging.ERROR)
 
-__all__ = ["keras", "layers", "ops"]
+__all__ = ["keras", "layers", "ops", "tf"]
