@@ -44,14 +44,9 @@ def audit(dataset: Dataset, as_json: o.Json = False) -> None:
         return
     from fourmc.reporting.tables import audit_table
 
-    print(
-        "{windows:,} windows, {positives:,} positive; {duplicates:,} duplicates, {conflicts:,} with both labels".format_map(
-            result.details
-        )
-    )
-    print(
-        audit_table([result.model_dump()]).drop(columns=["dataset", "duplicates", "conflicts"]).to_string(index=False)
-    )
+    counts = "{windows:,} windows, {positives:,} positive; {duplicates:,} duplicates, {conflicts:,} with both labels"
+    splits = audit_table([result.model_dump()]).drop(columns=["dataset", "duplicates", "conflicts"])
+    print(counts.format_map(result.details), splits.to_string(index=False), sep="\n")
     say("The lookup rule calls a window negative if it shares a 20-mer with a training negative. It should score 0.")
 
 

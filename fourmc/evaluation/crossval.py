@@ -99,7 +99,7 @@ def summarise_folds(folds: list[Metrics], examples: Examples) -> CrossValidation
     mean = Metrics(
         **means,
         intervals=intervals,
-        threshold=np.mean([fold.threshold for fold in folds]),
+        threshold=float(np.mean([fold.threshold for fold in folds])),
         windows=min(len(examples), sum(fold.windows for fold in folds)),
         positives=min(examples.positives, sum(fold.positives for fold in folds)),
         split=folds[0].split,

@@ -19,7 +19,7 @@ def log_odds(predictor: Predictor, windows: Windows) -> NDArray[np.floating]:
 
 
 def saturate(predictor: Predictor, windows: Windows) -> NDArray[np.float64]:
-    """The change in log-odds for each base at each position. Shape (n, 41, 4); zero at the centre, which must stay C."""
+    """The change in log-odds for each base at each position. Shape (n, 41, 4); zero at the centre, which stays C."""
     effects, before = np.zeros((len(windows), WINDOW, len(BASES))), log_odds(predictor, windows)
     for position, step in itertools.product(_FLANK_POSITIONS, (1, 2, 3)):
         mutants = windows.copy()

@@ -52,7 +52,7 @@ class Neighbours:
     def logits(self, features: Features) -> Values:
         shares = []
         for distances in _squared_distances(features, self.points):
-            # Sequence encodings tie often. All that tie with the last neighbour vote, so order and rounding never count.
+            # Sequence encodings tie often. All that tie with the last neighbour vote, so their order never counts.
             radius = np.partition(distances, self.count - 1, axis=1)[:, self.count - 1, None]
             near = distances <= radius + 1e-7
             shares.append(near[:, self.labels].sum(axis=1) / near.sum(axis=1))

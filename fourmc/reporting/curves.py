@@ -9,7 +9,7 @@ Named = Mapping[str, Mapping[str, Any]]
 
 
 def roc_and_precision(curves: Named, name: str = "curves") -> Figure:
-    caption = "Each point is a cut-off: better models bend to the top left in the first panel and the top right in the second."
+    caption = "Each point is a cut-off: a better model bends to the top left in one panel, and top right in the other."
     figure = Figure.new(name, caption, 4.8, 4)
     roc, precision = figure.panels(2)
     for label, curve in curves.items():

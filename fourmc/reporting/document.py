@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import jinja2
 import pandas as pd
@@ -18,7 +19,7 @@ class Heading:
     text: str
 
 
-Block = Heading | str | pd.DataFrame | Figure
+Block: TypeAlias = Heading | str | pd.DataFrame | Figure
 
 
 @dataclass(frozen=True)

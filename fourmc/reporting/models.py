@@ -26,7 +26,7 @@ class Entry:
 def model_card(name: str, card: ModelCard, contest: Contest | None = None) -> Iterator[Block]:
     yield Heading(f"{card.species}: {name}")
     taught = ", distilled from a larger model" if card.teacher else ""
-    yield f"{card.arch}{taught}. Data: {card.credit} Split: {card.split}. Seed {card.seed}, fourmc {card.fourmc_version}."
+    yield f"{card.arch}{taught}. Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
     yield figures_table(card.metrics)
     yield stringency_table(card)
     if contest:
@@ -46,7 +46,7 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
     """`entries` share their validation windows, and come best first."""
     validation = entries[0].figures["validation"]
     yield Heading(title)
-    yield f"Ranked on {validation.windows:,} validation windows ({validation.split}). Trials are not scored on the test part."
+    yield f"Ranked on {validation.windows:,} validation windows ({validation.split}). A trial has no test figures."
     yield pd.DataFrame(
         {
             "run": entry.name,

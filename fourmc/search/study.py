@@ -92,9 +92,9 @@ class Study:
     def ask(self) -> OpenTrial:
         number = min(set(range(1, len(self._taken) + 2)) - self._taken)
         self._taken.add(number)
-        if params := self._unfinished.get(number) or (number <= len(self._queue) and self._queue[number - 1]):
-            if not self._study.get_trials(deepcopy=False, states=(TrialState.WAITING,)):
-                self._study.enqueue_trial(params)
+        params = self._unfinished.get(number) or (number <= len(self._queue) and self._queue[number - 1])
+        if params and not self._study.get_trials(deepcopy=False, states=(TrialState.WAITING,)):
+            self._study.enqueue_trial(params)
         # A sampler per trial, so that a resumed search goes on as an unbroken one would have.
         self._study.sampler = make_sampler(self._sampler, self._seed * 1_000_003 % 2**31 + number)
         handle = self._study.ask()

@@ -56,7 +56,8 @@ def model_bytes(store: Store, model_id: str) -> int:
     repository = _repository(store, model_id)
 
     def size(path: str | None) -> int:
-        return sum(size(entry.path) if entry.is_dir else entry.file_size for entry in repository.list_artifacts(path))
+        entries = repository.list_artifacts(path)
+        return sum(size(entry.path) if entry.is_dir else entry.file_size or 0 for entry in entries)
 
     return size(None)
 
@@ -118,14 +119,14 @@ def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:
         else:
             shutil.copy(_PACKAGE / name, runtime)
     save_bundle(predictor, scratch / "bundle")
-    outputs = [ColSpec("double", "score", False), ColSpec("boolean", "call", False), ColSpec("string", "note")]
+    outputs = Schema([ColSpec("double", "score", False), ColSpec("boolean", "call", False), ColSpec("string", "note")])
     pyfunc.save_model(
         str(scratch / "model"),
         python_model=str(Path(__file__).with_name("served.py")),
         artifacts={"bundle": str(scratch / "bundle")},
         code_paths=[str(runtime)],
         signature=ModelSignature(
-            Schema([ColSpec("string")]), Schema(outputs), ParamSchema([ParamSpec("stringency", "string", "")])
+            Schema([ColSpec("string")]), outputs, ParamSchema([ParamSpec("stringency", "string", "")])
         ),
         input_example=[_EXAMPLE],
         pip_requirements=[_pinned(name) for name in ("mlflow", "numpy", "pydantic", *predictor.scorer.requirements)],

@@ -71,7 +71,7 @@ def versions(store: Store, species: str | None = None) -> list[Version]:
 
 def registered_ids(store: Store) -> set[str]:
     """Every model behind a version, under any name, including those registered through the MLflow UI."""
-    return {name for each in store.client.search_model_versions() for name in (_model_id(each), each.run_id)}
+    return {name for each in store.client.search_model_versions() for name in (_model_id(each), each.run_id or "")}
 
 
 def resolve_uri(store: Store, uri: str) -> str:
@@ -91,7 +91,7 @@ def resolve_uri(store: Store, uri: str) -> str:
 
 def candidate_of(store: Store, model_id: str) -> Candidate:
     model = logged_model(store, model_id)
-    return Candidate(model_id, model.source_run_id, model.tags[tags.PARTITION])
+    return Candidate(model_id, model.source_run_id or "", model.tags[tags.PARTITION])
 
 
 def shortlist(store: Store, species: str, dataset: str | None, size: int = 5) -> list[Candidate]:
@@ -141,9 +141,9 @@ def crown(store: Store, version: Version) -> None:
 
 
 def _model_id(version: ModelVersion) -> str:
-    return version.tags.get(tags.MODEL) or version.source.removeprefix("models:/")
+    return version.tags.get(tags.MODEL) or str(version.source).removeprefix("models:/")
 
 
 def _version(version: ModelVersion) -> Version:
-    candidate = Candidate(_model_id(version), version.run_id, version.tags.get(tags.PARTITION, ""))
+    candidate = Candidate(_model_id(version), version.run_id or "", version.tags.get(tags.PARTITION, ""))
     return Version(version.name.removeprefix(MODEL_PREFIX), int(version.version), candidate, version.tags)

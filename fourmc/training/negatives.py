@@ -11,7 +11,7 @@ _ENOUGH_NEGATIVES = 200_000
 
 
 def thin_negatives(examples: Examples, per_positive: int, hard_share: float, seed: int) -> Examples:
-    """All positives, and up to `per_positive` negatives for each. `hard_share` of those look the most like positives."""
+    """All positives, and up to `per_positive` negatives for each. `hard_share` of those most resemble positives."""
     wanted = min(per_positive * examples.positives, max(_ENOUGH_NEGATIVES, examples.positives))
     negatives = np.flatnonzero(~examples.labels)
     if len(negatives) <= wanted:

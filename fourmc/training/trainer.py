@@ -49,7 +49,9 @@ def train_model(
 ) -> Trained:
     """Never reads the test part. The folds come last, so that `on_epoch` can end a weak trial before they run."""
     origin, validation, start = partition.origin, partition.validation, time.perf_counter()
-    job = FitJob(partition.train, validation, recipe.seed, origin.split, (), teacher and teacher.logits, on_epoch)
+    job = FitJob(
+        partition.train, validation, recipe.seed, origin.split, (), teacher.logits if teacher else None, on_epoch
+    )
     fitted = fit_recipe(recipe, job, partition.pooled)
     fitted_at = time.perf_counter()
     scorer = fitted.export()
@@ -74,7 +76,7 @@ def train_model(
         stringencies=stringencies,
         default_stringency=default,
         metrics=metrics,
-        teacher=teacher and teacher.name,
+        teacher=teacher.name if teacher else None,
     )
     predictor, metric = Predictor(scorer, card), ranking_metric(validation)
     return Trained(

@@ -41,7 +41,7 @@ class ExplainJob(ModelJob):
         views = _Views(predictor, self.partition_for(predictor, dataset).test)
         with self.tracked(store, f"explain {predictor.card.arch}") as run:
             run.log({"model": self.model, "dataset": dataset.name, "dataset_digest": dataset.digest})
-            details = _mutagenesis(predictor, views.positives[:_MUTATED]) | {"left_out": {}}
+            details = _mutagenesis(predictor, views.positives[:_MUTATED])
             details["motifs"] = {
                 motif: mutagenesis.probe_motif(predictor, motif, views.negatives[:_MUTATED]) for motif in self.motifs
             }
@@ -60,7 +60,7 @@ def explain_window(store: Store, model: str, window: str, output: Path | None) -
     predictor, windows = load(model), parse_window(window)
     with store.start("explain", f"explain {predictor.card.arch} on a window", predictor.card.species) as run:
         run.log({"model": model, "window": window})
-        details = _mutagenesis(predictor, windows) | {"score": predictor.score(windows).item(), "left_out": {}}
+        details = _mutagenesis(predictor, windows) | {"score": predictor.score(windows).item()}
         return _publish(
             run, Result(run_id=run.id, dataset="one window", arch=predictor.card.arch, details=details), output
         )
@@ -71,6 +71,7 @@ def _mutagenesis(predictor: Predictor, windows: Windows) -> dict[str, Any]:
     return {
         "position_importance": mutagenesis.position_importance(effects).tolist(),
         "mutagenesis": mutagenesis.preferences(effects).tolist(),
+        "left_out": {},
     }
 
 

@@ -19,7 +19,7 @@ from fourmc.workflows.promotion import Promotion, promote, register
 
 def list_models(store: Store) -> list[dict[str, Any]]:
     """Every registered version, and then the shipped models."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     if store.workspace.has_store:
         reigning = {version.uri for version in registry.champions(store)}
         for version in registry.versions(store):

@@ -73,7 +73,7 @@ class SearchJob(PoolingJob, Regimen):
                     trial_run.end("KILLED")
             if (best := study.best) is None:
                 raise UserError(f"No trial completed. In the last, {study.records[-1].reason}. Change the settings.")
-            details = {"study": name, "best": vars(best), "trials": [vars(record) for record in study.records]}
+            details: dict[str, Any] = {"study": name, "best": vars(best), "trials": list(map(vars, study.records))}
             details |= {"importance": study.importance(), "tracking_seconds": recorder.seconds}
             _log_summary(run, details)
             run.log(labels={tags.JOB: self.key(store), tags.ARCH: best.arch})

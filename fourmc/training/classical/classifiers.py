@@ -72,7 +72,7 @@ class AdaBoostSettings(ClassifierSettings):
         ).fit(features, labels)
         trees = [estimator.tree_ for estimator in model.estimators_]
         votes = [np.where(each.value[:, 0].argmax(axis=1), 1, -1) for each in trees]
-        # Each tree's weight is on the scale of log-odds already; scikit-learn's decision function only rescales the sum.
+        # Each tree's weight is on the scale of log-odds already; scikit-learn only rescales the sum.
         return _trees(trees, [weight * vote for weight, vote in zip(model.estimator_weights_, votes, strict=False)])
 
 

@@ -42,7 +42,7 @@ class Deep4mcSettings(NetworkSettings):
 
 
 def _encodings() -> layers.Layer:
-    """binary, EIIP, NCP and ENAC at each position. All are linear in the one-hot bases, so a fixed filter gives them."""
+    """binary, EIIP, NCP and ENAC at each position. All are linear in the bases, so a fixed filter gives them."""
     of_base = np.hstack([np.eye(4), EIIP[:, None], CHEMISTRY])
     weights = np.zeros((ENAC_SPAN, 4, of_base.shape[1] + 4), np.float32)
     weights[ENAC_SPAN // 2, :, :-4] = of_base

@@ -1,0 +1,33 @@
+title: The shipped models
+description: >
+  Each is a lookup network distilled from three convnets and boosted trees. Every benchmark of a species is pooled, so
+  that windows which overlap any of their test parts are left out. Run from the root of a checkout, this rewrites
+  fourmc/shipped.
+imports:
+  # The benchmark's negatives come from 1% of the genome, and a model that knows only those overcalls the rest.
+  - name: E.coli-genomic
+    species: E.coli
+    base: li2020/E.coli
+    genome: $DATA/genomes/ecoli_K12_MG1655.fasta.gz
+    genomic_negatives: 8
+tables:
+  - title: Students and their teachers
+    step: distil
+    show: [test.auc, teacher_test.auc, test.mcc, validation.auc, teacher_validation.auc]
+    shared:
+      bundles: fourmc/shipped
+      ensemble: 3
+      partners: {gradient-boosting: {trees: 400, depth: 6, learning_rate: 0.05}}
+    rows:
+      - {name: E.coli, dataset: E.coli-genomic, pool: [lin2017/E.coli]}
+      - name: C.elegans
+        dataset: zeng2020-1/C.elegans
+        pool: [li2020/C.elegans, lin2017/C.elegans, zeng2020-2/C.elegans]
+      - {name: A.thaliana, dataset: zeng2020-1/A.thaliana, pool: [li2020/A.thaliana, lin2017/A.thaliana]}
+      - {name: D.melanogaster, dataset: zeng2020-1/D.melanogaster, pool: [li2020/D.melanogaster, lin2017/D.melanogaster]}
+      - name: G.pickeringii
+        dataset: li2020/G.pickeringii
+        pool: [lin2017/G.pickeringii, li2020/G.subterraneus, lin2017/G.subterraneus, li2020/E.coli, lin2017/E.coli]
+      - name: G.subterraneus
+        dataset: li2020/G.subterraneus
+        pool: [lin2017/G.subterraneus, li2020/G.pickeringii, lin2017/G.pickeringii, li2020/E.coli, lin2017/E.coli]
