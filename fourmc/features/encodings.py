@@ -103,7 +103,7 @@ ENCODINGS = {
     "enac": Encoding(_enac, _product(_POSITIONS[ENAC_SPAN // 2 : -(ENAC_SPAN // 2)], BASES)),
     "kmer": Encoding(partial(_composition, k=4), _kmers(4)),
     "nac": Encoding(partial(_composition, k=1), _kmers(1)),
-    "ncp": Encoding(partial(CHEMISTRY.take, axis=0), _product(_POSITIONS, ("purine", "amino", "weak"))),
+    "ncp": Encoding(lambda windows: CHEMISTRY.take(windows, axis=0), _product(_POSITIONS, ("purine", "amino", "weak"))),
     "psednc": Encoding(_psednc, _kmers(2) + [f"theta{lag}" for lag in _LAGS]),
     "pseeiip": Encoding(_pseeiip, _kmers(3)),
     "rckmer": Encoding(lambda windows: _frequencies(_STRANDLESS[kmer_codes(windows, 2)], len(_SHAPE)), list(_SHAPE)),

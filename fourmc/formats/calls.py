@@ -117,7 +117,8 @@ def _parse(path: Path, rows: bytes, kind: CallFormat, width: int) -> Calls:
         csv.ConvertOptions(include_columns=used, column_types=dict.fromkeys(used, pa.string())),
     )
     column = {int(name): table[name].combine_chunks() for name in used}
-    score = identification_qv = coverage = fraction = np.full(len(table), np.nan, np.float32)
+    absent: NDArray[np.floating] = np.full(len(table), np.nan, np.float32)
+    score = identification_qv = coverage = fraction = absent
     if kind == "gff":
         positions, strands, codes = _integers(column[3]) - 1, column[6], column[2]
         score = _numbers(pc.if_else(pc.equal(column[5], "."), None, column[5]))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from lzma import LZMAError
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from isal import igzip, igzip_lib
 from xopen import xopen
@@ -17,7 +17,7 @@ from xopen import xopen
 from fourmc.errors import UserError
 
 STDIN = Path("-")
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, igzip.BadGzipFile, igzip_lib.IsalError, LZMAError)
+_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, gzip.BadGzipFile, igzip.BadGzipFile, igzip_lib.IsalError, LZMAError)
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 

@@ -8,15 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 
 Lowering = tuple[Any, Callable[..., Any]]  # A signature, and the function that writes its instructions.
+
+# Numba's type stubs count the typing context among an intrinsic's arguments, which callers never pass.
+intrinsic: Callable[[Callable[..., Lowering]], Callable[..., Any]] = extending.intrinsic
 
 
 class _LanesType(types.Type):

@@ -53,7 +53,7 @@ class LookupScorer:
         return type(self), (self.weights,)
 
     def logits(self, windows: Windows) -> Logits:
-        codes = np.require(windows, np.uint8, "CW").reshape(len(windows), WINDOW)
+        codes = np.require(windows, np.uint8, ("C", "W")).reshape(len(windows), WINDOW)
         return _logits(codes, *self._arrays) + self.weights.output_bias
 
     def save(self, folder: Path) -> None:

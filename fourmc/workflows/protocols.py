@@ -46,7 +46,7 @@ class Table(Record):
     show: tuple[str, ...] = ()  # Figures for the report, such as `test.mcc`. A row's `published` are in this order.
     shared: Fields = Field(default_factory=dict)
     vary: dict[str, list[Any]] = Field(default_factory=dict)
-    rows: list[Fields] = [{}]
+    rows: tuple[Fields, ...] = ({},)
     published: dict[str, Any] = Field(default_factory=dict)  # Figures that belong to no one row.
     budgets: dict[str, Fields | None] = Field(default_factory=dict)  # Changes to every cell; null skips the table.
 
