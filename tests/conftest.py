@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -79,6 +80,7 @@ def cli(capfd):
     def run(*arguments, status=0):
         with pytest.raises(SystemExit) as ending:
             main(list(map(str, arguments)))
+        logging.getLogger("fourmc").handlers.clear()  # Its stream is about to close.
         (out, err), code = capfd.readouterr(), ending.value.code
         ran = Ran(1, out, err + code) if isinstance(code, str) else Ran(code or 0, out, err)
         assert ran.status == status, ran.err

@@ -9,6 +9,9 @@ WINDOWS = decode(planted_examples(4, share=1).windows)
 FORMS = [
     {"inputs": WINDOWS},
     {"instances": WINDOWS},
+    {"inputs": [[window] for window in WINDOWS]},
+    {"dataframe_records": [{"id": "site", "sequence": window} for window in WINDOWS]},
+    {"dataframe_split": {"columns": ["id", "sequence"], "data": [["site", window] for window in WINDOWS]}},
     {"inputs": {"sequence": WINDOWS}},
     {"instances": [{"sequence": window} for window in WINDOWS]},
     {"dataframe_records": [{"sequence": window} for window in WINDOWS]},

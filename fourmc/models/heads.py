@@ -14,6 +14,8 @@ Features = NDArray[np.float32]
 # Keeps the log-odds of a unanimous vote finite.
 _SOFTENING = 1e-3
 _DISTANCES_AT_ONCE = 1 << 22
+# These rows descend a tree together: they stay in the cache, and none waits on a branch of another.
+_ROWS_AT_ONCE = 32
 
 
 class Head(Protocol):
@@ -102,11 +104,20 @@ def _sum_of_leaves(
     threshold: Values,
     value: Values,
 ) -> Values:
-    totals = np.zeros(len(features))
-    for root in roots:
-        for row in range(len(features)):
-            node = root
-            while left[node] >= 0:
-                node = left[node] if features[row, column[node]] <= threshold[node] else right[node]
-            totals[row] += value[node]
+    totals, nodes = np.zeros(len(features)), np.empty(_ROWS_AT_ONCE, np.uint32)
+    for start in range(0, len(features), _ROWS_AT_ONCE):
+        block = features[start : start + _ROWS_AT_ONCE]
+        for root in roots:
+            nodes[:] = root
+            descending = True
+            while descending:
+                descending = False
+                for row in range(len(block)):
+                    node = nodes[row]
+                    low, high = left[node], right[node]
+                    goes_right = block[row, np.uint32(max(column[node], 0))] > threshold[node]
+                    nodes[row] = max(np.int64(node), low + goes_right * (high - low))  # A leaf stays where it is.
+                    descending |= low >= 0
+            for row in range(len(block)):
+                totals[start + row] += value[nodes[row]]
     return totals

@@ -14,7 +14,7 @@ from ..sequence import Windows
 from .heads import HEADS, Head
 from .scorer import Logits, sigmoid
 
-_BATCH = 1 << 13
+_BATCH = 1 << 9
 
 
 @dataclass(frozen=True)

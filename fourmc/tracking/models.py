@@ -106,6 +106,7 @@ def _repository(store: Store, model_id: str) -> ArtifactRepository:
 
 
 def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:
+    import pandas as pd
     from mlflow import pyfunc
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
@@ -126,9 +127,9 @@ def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:
         artifacts={"bundle": str(scratch / "bundle")},
         code_paths=[str(runtime)],
         signature=ModelSignature(
-            Schema([ColSpec("string")]), outputs, ParamSchema([ParamSpec("stringency", "string", "")])
+            Schema([ColSpec("string", "sequence")]), outputs, ParamSchema([ParamSpec("stringency", "string", "")])
         ),
-        input_example=[_EXAMPLE],
+        input_example=pd.DataFrame({"sequence": [_EXAMPLE]}),
         pip_requirements=[_pinned(name) for name in ("mlflow", "numpy", "pydantic", *predictor.scorer.requirements)],
     )
     return scratch / "model"

@@ -18,8 +18,11 @@ class ServedPredictor(PythonModel):
         self._predictor.call([])  # Compile now, not in the first request.
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
+        # A tensor of one column arrives with each window in a list of its own.
+        cells = model_input.to_numpy()[:, 0].tolist()
+        windows = [cell[0] if type(cell) is list and len(cell) == 1 else cell for cell in cells]
         try:
-            return self._predictor.answer(model_input.to_numpy()[:, 0].tolist(), (params or {}).get("stringency"))
+            return self._predictor.answer(windows, (params or {}).get("stringency"))
         except self._user_error as error:
             raise MlflowException(str(error), BAD_REQUEST) from None
 

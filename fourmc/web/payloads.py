@@ -8,25 +8,31 @@ from typing import Any
 from fourmc.errors import UserError
 
 _FORMS = ("inputs", "instances", "dataframe_split", "dataframe_records")
+_COLUMN = "sequence"
 
 
 def read_payload(body: bytes, content_type: str) -> tuple[list[object], str | None]:
     """The inputs and the stringency."""
     try:
         if "csv" in content_type:
-            return [_only(row) for row in csv.reader(io.StringIO(body.decode("utf-8-sig"))) if row][1:], None
+            return [row[_COLUMN] for row in csv.DictReader(io.StringIO(body.decode("utf-8-sig")))], None
         payload = json.loads(body)
         (form,) = (name for name in _FORMS if name in payload)
-        rows = payload[form]["data"] if form == "dataframe_split" else payload[form]
-        rows = _only(rows) if isinstance(rows, dict) else rows
+        rows = payload[form]
+        if form == "dataframe_split":
+            rows = [dict(zip(rows["columns"], row, strict=False)) for row in rows["data"]]
+        elif isinstance(rows, dict):
+            rows = rows[_COLUMN]
         stringency = (payload.get("params") or {}).get("stringency")
-        return [_only(row) for row in (rows if isinstance(rows, list) else [rows])], stringency and str(stringency)
+        return list(map(_window, rows if isinstance(rows, list) else [rows])), stringency and str(stringency)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
-        raise UserError(f"Send CSV with a header, or JSON with one of {', '.join(_FORMS)}.") from None
+        raise UserError(
+            f"Send CSV, or JSON with one of {', '.join(_FORMS)}. A table needs a {_COLUMN} column."
+        ) from None
 
 
-def _only(row: Any) -> Any:
-    """The cell of a row that has one column. Anything else is left to be refused as a window."""
-    if isinstance(row, dict | list) and len(row) == 1:
-        return next(iter(row.values() if isinstance(row, dict) else row))
-    return row
+def _window(row: Any) -> Any:
+    """Anything that holds no window is left to be refused as one."""
+    if isinstance(row, dict):
+        return row.get(_COLUMN)
+    return row[0] if isinstance(row, list) and len(row) == 1 else row
