@@ -1,6 +1,7 @@
 """Real processes on loopback, for the tests and the benchmarks."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,10 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import sqlalchemy
 
 FOURMC = (sys.executable, "-m", "fourmc")
 MLFLOW = (sys.executable, "-m", "mlflow")
 ROOT = Path(__file__).parents[1]
+PASSWORD = "s3cret"
 
 
 def environment(**changes):
@@ -84,3 +87,34 @@ def serving(*command, **options):
 
 def serving_model(uri, **options):
     return serving(*MLFLOW, "models", "serve", "-m", uri, "--env-manager", "local", **options)
+
+
+@contextmanager
+def postgres_server():
+    """Gives a function that makes a database and returns its URI."""
+    binaries = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
+    user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # PostgreSQL refuses to run as root.
+    base = f"postgresql+psycopg2://fourmc:{PASSWORD}@127.0.0.1:{port}"
+    engine = sqlalchemy.create_engine(f"{base}/postgres", isolation_level="AUTOCOMMIT")
+
+    def answers():
+        with suppress(sqlalchemy.exc.OperationalError), engine.connect():
+            return True
+
+    def create(name):
+        with engine.connect() as connection:
+            connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        return f"{base}/{name}"
+
+    with tempfile.TemporaryDirectory() as data:
+        if user:
+            shutil.chown(data, user)
+        run(binaries / "initdb", "-D", data, "-U", "fourmc", "-A", "trust", "--no-sync", user=user, cwd=data)
+        with running(
+            binaries / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", data, user=user, cwd=data
+        ) as server:
+            wait_until(answers, server)
+            yield create
+            engine.dispose()
+            server.send_signal(signal.SIGINT)
+            server.wait(30)

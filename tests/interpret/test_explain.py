@@ -22,7 +22,7 @@ PLANTED = [(1, "T"), (2, "A"), (3, "G")]
     ("arch", "settings", "method"),
     [
         ("convnet", {}, "Deep SHAP"),
-        ("deep4mc", {"kernel": 3}, "Deep SHAP"),
+        ("deep4mc", {"kernel": 3}, "integrated gradients"),
         ("cnn-rnn-attention", {"lstm_size": 8}, "integrated gradients"),
     ],
     ids=["convnet", "deep4mc", "cnn-rnn-attention"],

@@ -1,58 +1,29 @@
 """PostgreSQL, a tracking server, a Dask scheduler and two workers, all on loopback."""
 
 import os
-import shutil
 import signal
 import sys
-import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-import sqlalchemy
 
 import fourmc
 from fourmc import workflows
 from fourmc.tracking import tags
 from fourmc.tracking.store import Store
-from tests.processes import FOURMC, MLFLOW, free_port, run, running, serving, wait_until
+from tests.processes import FOURMC, MLFLOW, PASSWORD, free_port, postgres_server, running, serving, wait_until
 from tests.races import rounds_won_by_the_best
 from tests.toys import planted_dataset, random_sequence, write_fasta
 
 pytestmark = pytest.mark.cluster
 DASK = (sys.executable, "-m", "dask")
-PASSWORD = "s3cret"
 
 
 @pytest.fixture(scope="module")
 def postgres():
-    """Makes a database, and returns its URI."""
-    binaries = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
-    user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # PostgreSQL refuses to run as root.
-    base = f"postgresql+psycopg2://fourmc:{PASSWORD}@127.0.0.1:{port}"
-    engine = sqlalchemy.create_engine(f"{base}/postgres", isolation_level="AUTOCOMMIT")
-
-    def answers():
-        with suppress(sqlalchemy.exc.OperationalError), engine.connect():
-            return True
-
-    def create(name):
-        with engine.connect() as connection:
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        return f"{base}/{name}"
-
-    with tempfile.TemporaryDirectory() as data:
-        if user:
-            shutil.chown(data, user)
-        run(binaries / "initdb", "-D", data, "-U", "fourmc", "-A", "trust", "--no-sync", user=user, cwd=data)
-        with running(
-            binaries / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", data, user=user, cwd=data
-        ) as server:
-            wait_until(answers, server)
-            yield create
-            engine.dispose()
-            server.send_signal(signal.SIGINT)
-            server.wait(30)
+    with postgres_server() as create:
+        yield create
 
 
 @pytest.fixture

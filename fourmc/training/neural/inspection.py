@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourmc.sequence import Windows, one_hot
-from fourmc.training.neural.blocks import OneHotKmers
+from fourmc.training.neural.blocks import OneHotKmers, PositionAttention
 from fourmc.training.neural.runtime import keras, layers, tf
 
 Floats = NDArray[np.floating]
@@ -30,7 +30,7 @@ def attribute(model: keras.Model, windows: Windows, background: Windows) -> Attr
     """Deep SHAP where it adds up, else integrated gradients."""
     inputs, references = one_hot(windows), one_hot(background)
     # shap has no rule for a loop or for a product of two inputs, and a call that fails breaks all later gradients.
-    if not any(isinstance(layer, layers.Bidirectional | OneHotKmers) for layer in model.layers):
+    if not any(isinstance(layer, layers.Bidirectional | OneHotKmers | PositionAttention) for layer in model.layers):
         found = _checked("Deep SHAP", _deep_shap(model, inputs, references), model, inputs, references)
         if found.error <= TOLERANCE:
             return found

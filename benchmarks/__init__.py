@@ -1,0 +1,1 @@
+"""Timings of whole processes, each beside a baseline from the same run. `make bench` runs them all."""

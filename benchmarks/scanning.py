@@ -1,0 +1,38 @@
+"""The shipped E. coli model at its default stringency, from FASTA to a file. The genomes are simulated, with
+uniform bases, unless named. Up to 100 Mb, a time is the median of three."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.inputs import write_genome
+from benchmarks.page import Row
+from benchmarks.timing import Usage, command, mirror, scoring_baseline
+from tests.processes import run
+
+
+def _scan(genome: Path, output: str = "sites.bed", repeats: int = 3) -> Usage:
+    return command("scan", genome, "--model", "E.coli", "-o", output, "--json", repeats=repeats)
+
+
+def measure() -> Iterator[Row]:
+    baseline = scoring_baseline()
+
+    def rate(what: str, usage: Usage, at_least: float | None = None) -> Row:
+        return Row(f"scan, {what}", usage.json["scored"] / usage.seconds, "windows/s", baseline, at_least)
+
+    coli = _scan(mirror() / "genomes/ecoli_K12_MG1655.fasta.gz")
+    yield Row("scan, the E. coli genome", coli.seconds, "s", ("yardstick", coli.json["scored"] / baseline[1]))
+    yield Row("its cytosines that are called", 100 * coli.json["called"] / coli.json["scored"], "%", at_most=2)
+    yield rate("the yeast genome", _scan(mirror() / "genomes/scerevisiae_S288C.fasta.gz"))
+
+    genome = write_genome(10**8, 4)
+    plain = _scan(genome)
+    yield rate("100 Mb", plain, at_least=300)
+    yield Row("peak memory, 100 Mb", plain.megabytes, "MB", at_most=1000)
+    yield rate("100 Mb to bigWig", _scan(genome, "sites.bw"))
+    run("gzip", "-1", genome)
+    yield rate("100 Mb from gzip", _scan(Path(f"{genome}.gz")))
+    for what, bases, contigs, repeats in (("100 Mb in 100,000 contigs", 10**8, 10**5, 3), ("1 Gb", 10**9, 4, 1)):
+        usage = _scan(write_genome(bases, contigs), repeats=repeats)
+        yield rate(what, usage)
+        yield Row(f"peak memory, {what}", usage.megabytes, "MB", ("100 Mb", plain.megabytes))
