@@ -16,7 +16,7 @@ tables:
       - {dataset: zeng2020-1/C.elegans, published: 0.789, aim: 0.805}
       - {dataset: zeng2020-1/D.melanogaster, published: 0.749, aim: 0.775}
   - title: zeng2020-1, pooled with the species' other benchmarks
-    note: Three convnets and boosted trees. These are the teachers of the shipped models.
+    note: Three convnets and boosted trees.
     step: train
     show: [test.mcc, test.auc]
     shared: {ensemble: 3, partners: *trees}

@@ -10,6 +10,12 @@ imports:
     base: li2020/E.coli
     genome: $DATA/genomes/ecoli_K12_MG1655.fasta.gz
     genomic_negatives: 8
+  # The benchmark's negatives are easier than the genome's cytosines, so a cut-off set on them alone is too low.
+  - name: C.elegans-genomic
+    species: C.elegans
+    base: zeng2020-1/C.elegans
+    genome: $DATA/genomes/celegans_part.fa
+    genomic_negatives: 2
 tables:
   - title: Students and their teachers
     step: distil
@@ -21,7 +27,7 @@ tables:
     rows:
       - {name: E.coli, dataset: E.coli-genomic, pool: [lin2017/E.coli]}
       - name: C.elegans
-        dataset: zeng2020-1/C.elegans
+        dataset: C.elegans-genomic
         pool: [li2020/C.elegans, lin2017/C.elegans, zeng2020-2/C.elegans]
       - {name: A.thaliana, dataset: zeng2020-1/A.thaliana, pool: [li2020/A.thaliana, lin2017/A.thaliana]}
       - {name: D.melanogaster, dataset: zeng2020-1/D.melanogaster, pool: [li2020/D.melanogaster, lin2017/D.melanogaster]}
