@@ -12,9 +12,9 @@ from fourmc.evaluation.assessment import assess
 from fourmc.evaluation.metrics import measure
 from fourmc.models.predictor import Predictor
 from fourmc.parallel import INLINE, Workers
-from fourmc.tracking import registry, results
-from fourmc.tracking.models import load_partition
+from fourmc.tracking import results
 from fourmc.tracking.store import Store
+from fourmc.workflows.housekeeping import fitted_on
 from fourmc.workflows.jobs import Job, Result, keep_result
 from fourmc.workflows.loading import load, locate
 
@@ -58,9 +58,8 @@ class EvaluateJob(ModelJob):
             parts = self.partition_for(predictor, dataset)
             held_out, training = parts.test, parts.train
             label, megabases = parts.origin.test_label, parts.origin.test_megabases
-        clear = held_out if is_own else self._clear_of_training(store, held_out)
-        if dropped := len(held_out) - len(clear):
-            label += f", less {dropped:,} windows that overlap the model's training"
+        clear, note = (held_out, "") if is_own else self._clear_of_training(store, held_out)
+        label += note
         with self.tracked(store, f"evaluate {card.arch}") as run:
             run.log({"model": self.model, "dataset": dataset.name, "dataset_digest": dataset.digest})
             assessment = assess(predictor, clear, label, training, megabases and megabases * len(clear) / len(held_out))
@@ -69,15 +68,15 @@ class EvaluateJob(ModelJob):
             result = Result(run_id=run.id, dataset=dataset.name, arch=card.arch, figures=figures, assessment=assessment)
             return keep_result(run, result)
 
-    def _clear_of_training(self, store: Store, held_out: Examples) -> Examples:
-        """Benchmarks share windows. Only for a model of this workspace is it known which it has seen."""
-        if (model_id := locate(self.model).model_id) is None:
-            return held_out
-        own = load_partition(store, registry.candidate_of(store, model_id).partition)
+    def _clear_of_training(self, store: Store, held_out: Examples) -> tuple[Examples, str]:
+        """Benchmarks share windows. Returns those that the model has not seen, and a note for the split's label."""
+        if (own := fitted_on(store, locate(self.model))) is None:
+            return held_out, ", overlap with the model's training unknown"
         clear = without_overlap(held_out, np.concatenate([own.development.windows, own.pooled.windows]))
         if clear.positives in (0, len(clear)):
             raise UserError(f"{self.model} was fitted on these windows, or ones that overlap them. Use other data.")
-        return clear
+        dropped = len(held_out) - len(clear)
+        return clear, f", less {dropped:,} windows that overlap the model's training" if dropped else ""
 
 
 class AuditJob(Job):

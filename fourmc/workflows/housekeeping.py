@@ -9,11 +9,11 @@ from fourmc.errors import UserError
 from fourmc.evaluation.contest import scoring_rate
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.formats.atomic import atomic_path
-from fourmc.models.bundle import load_bundle, load_card, save_bundle
+from fourmc.models.bundle import load_card, save_bundle
 from fourmc.tracking import registry, results, tags
 from fourmc.tracking.models import PARTITION_FILE, delete_model, keep_partition, load_partition, log_model, model_bytes
 from fourmc.tracking.store import Store
-from fourmc.workflows.loading import locate, shipped
+from fourmc.workflows.loading import Location, locate, shipped
 from fourmc.workflows.promotion import Promotion, promote, register
 
 
@@ -34,28 +34,37 @@ def list_models(store: Store) -> list[dict[str, Any]]:
     return rows
 
 
+def fitted_on(store: Store, location: Location) -> Partition | None:
+    """A shipped model has no record of its windows, since the benchmarks are not ours to pass on."""
+    if location.model_id:
+        return load_partition(store, registry.candidate_of(store, location.model_id).partition)
+    path = Path(str(location.folder), PARTITION_FILE)
+    return Partition.load(path) if path.exists() else None
+
+
 def export_model(store: Store, model: str, folder: Path) -> None:
     """The bundle goes with its partition, which another workspace needs in order to compare it fairly."""
     if folder.exists():
         raise UserError(f"{folder} exists. Name a new folder.")
     location = locate(model)
     predictor = location.load()
+    if location.model_id:
+        run = store.client.get_run(registry.candidate_of(store, location.model_id).run_id)
+        predictor = predictor.with_metrics(results.read_figures(run))
     with atomic_path(folder) as partial:
-        if location.model_id:
-            candidate = registry.candidate_of(store, location.model_id)
-            figures = results.read_figures(store.client.get_run(candidate.run_id))
-            predictor = predictor.with_metrics(figures)
+        if partition := fitted_on(store, location):
             partial.mkdir()
-            load_partition(store, candidate.partition).save(partial / PARTITION_FILE)
+            partition.save(partial / PARTITION_FILE)
         save_bundle(predictor, partial)
 
 
 def import_model(store: Store, folder: Path) -> Promotion:
     """Register a bundle. It becomes champion by the usual rule."""
-    predictor = load_bundle(folder)
-    if not (folder / PARTITION_FILE).exists():
+    location = Location(str(folder), folder)
+    predictor, partition = location.load(), fitted_on(store, location)
+    if partition is None:
         raise UserError(f"{folder} has no record of its training windows, so it cannot be ranked. Use it with --model.")
-    partition, card = Partition.load(folder / PARTITION_FILE), predictor.card
+    card = predictor.card
     keep_partition(store, partition)
     with store.start("import", f"{card.arch} from {folder.name}", card.species) as run:
         validation = partition.validation

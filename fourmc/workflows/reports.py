@@ -41,7 +41,7 @@ def _chapters(store: Store) -> Iterator[Chapter]:
     if audits := _latest(store, "audit"):
         yield Chapter("audits", "Data audits", [tables.audit_table(audits.values())])
     if explained := _latest(store, "explain"):
-        yield Chapter("explanations", "Explanations", list(experiments.explained(explained)))
+        yield Chapter("explained-models", "Explanations", list(experiments.explained(explained)))
     for run in store.runs({tags.KIND: "experiment"}, order="attributes.run_name"):
         if any(file.path == RESULTS for file in store.client.list_artifacts(run.info.run_id)):
             yield experiments.chapter(store.read_json(run.info.run_id, RESULTS))

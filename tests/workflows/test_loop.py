@@ -125,7 +125,11 @@ def test_models_of_overlapping_datasets_meet_on_windows_that_neither_has_seen(st
         store.library.add(replace(whole, name=name, examples=whole.examples[rows]))
         model = train_quickly(dataset=name).model
     assert 120 < workflows.promote("simulated").contest.windows < 200
-    assert "that overlap the model's training" in workflows.evaluate(model, "first").figures["test"].split
+    workflows.export(model, "bundle")
+    logged, exported = (workflows.evaluate(each, "first").figures["test"] for each in (model, "bundle"))
+    assert "that overlap the model's training" in logged.split
+    assert exported == logged
+    assert workflows.evaluate("E.coli", "first").figures["test"].split.endswith("training unknown")
 
 
 def test_a_champion_hides_the_shipped_model(store, cli):
