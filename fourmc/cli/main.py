@@ -1,5 +1,7 @@
 """The `fourmc` command, and the one place where errors become exit codes."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -40,6 +42,9 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Imports make many objects that last. Searching them for cycles would be a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("fourmc")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     # Epochs and folds are for someone who is watching.
