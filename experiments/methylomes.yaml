@@ -16,6 +16,7 @@ tables:
   - title: Mycoplasma bovis
     step: train
     view: baseline
+    show: &shown [test.ap, test.precision, test.recall]
     shared: {dataset: mbovis}
     rows: &rows
       - {name: "the champion, as fourmc methylome makes it", step: pipeline, trials: 0, ensemble: 1}
@@ -23,5 +24,6 @@ tables:
   - title: Thermoplasma acidophilum
     step: train
     view: baseline
+    show: *shown
     shared: {dataset: tacidophilum}
     rows: *rows
