@@ -1,6 +1,7 @@
 """Modification calls: PacBio GFF3, modkit bedMethyl and plain BED, streamed as columns."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from fourmc.formats.streams import not_text, open_bytes
 CallFormat = Literal["gff", "bedmethyl", "bed"]
 
 _BLOCK_BYTES = 1 << 24
-_NOT_A_ROW = re.compile(rb"^(?:#|track\s|browser\s|chrom\s|[ \t]*\r?$).*\n", re.MULTILINE | re.IGNORECASE)
+_NOT_A_ROW = re.compile(rb"#|track\s|browser\s|chrom\s|$", re.IGNORECASE)
 _COLUMNS_USED = {"gff": (0, 2, 3, 5, 6, 8), "bedmethyl": (0, 1, 3, 5, 9, 10), "bed": (0, 1, 2, 5)}
 
 
@@ -72,7 +73,7 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 
 def _clean(block: bytes) -> bytes:
-    rows = (line.rstrip() for line in _NOT_A_ROW.sub(b"", block).splitlines())
+    rows = itertools.filterfalse(_NOT_A_ROW.match, map(bytes.rstrip, block.splitlines()))
     return b"".join((row if b"\t" in row else b"\t".join(row.split())) + b"\n" for row in rows)
 
 

@@ -5,6 +5,7 @@ import itertools
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,8 @@ _COLUMN_NAMES = {
     "label": ("label", "labels", "class", "target", "methylated", "y"),
 }
 _LABELS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "+1", "true", "positive", "pos", "yes"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "-1", "false", "negative", "neg", "no"), False),
+    **dict.fromkeys(("1", "true", "positive", "pos", "yes"), True),
+    **dict.fromkeys(("0", "-1", "false", "negative", "neg", "no"), False),
 }
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
@@ -74,11 +75,15 @@ def no_header(path: Path) -> UserError:
 
 
 def parse_label(path: Path, line: int, cell: str) -> bool:
-    if cell.lower() not in _LABELS:
+    word = cell.lower()
+    if word not in _LABELS:
+        with suppress(ValueError):
+            word = f"{float(word.replace(',', '.')):g}"  # A spreadsheet may write 1 as 1,00.
+    if word not in _LABELS:
         raise UserError(
             f"{name_of(path)}, line {line}: the label is {cell!r}. Write 1/0, true/false or positive/negative."
         )
-    return _LABELS[cell.lower()]
+    return _LABELS[word]
 
 
 def text_cell(text: str) -> str:

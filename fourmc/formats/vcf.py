@@ -19,6 +19,7 @@ class Variant(NamedTuple):
 
 def read_variants(path: Path) -> Iterator[Variant]:
     """One for each alternative allele."""
+    line = 0
     with open_text(path) as text:
         for line, row in enumerate(text, start=1):
             if "\0" in row:
@@ -30,3 +31,5 @@ def read_variants(path: Path) -> Iterator[Variant]:
                 raise UserError(f"{name_of(path)}, line {line}: not a VCF row. It needs CHROM, POS, ID, REF and ALT.")
             for alternative in cells[4].upper().split(","):
                 yield Variant(cells[0], int(cells[1]) - 1, cells[2], cells[3].upper(), alternative, line)
+    if not line:
+        raise UserError(f"{name_of(path)} is empty, without even a VCF header. Make it again.")

@@ -40,12 +40,13 @@ def read(rows, genome=GENOME, **options):
     [
         ["##gff-version 3", *(gff(*site) for site in SITES)],
         [gff(*site) + "\r" for site in SITES],
+        ["\r".join(["##gff-version 3", *(gff(*site) for site in SITES)])],
         [pileup(*site) for site in SITES],
         ["chrom\tstart\tend", *(pileup(*site, code="21839,CTAG,0", gap=" ") for site in SITES)],
         ["track name=x", *(f"chr\t{at}\t{at + 1}\tx\t0\t{strand}" for at, strand in SITES), ""],
         [f"chr {at} {at + 1}" for at, _ in SITES],
     ],
-    ids=["gff", "crlf", "bedmethyl", "spaced", "bed6", "bed3"],
+    ids=["gff", "crlf", "cr", "bedmethyl", "spaced", "bed6", "bed3"],
 )
 def test_every_format_gives_the_same_positives(rows):
     examples = read(rows).examples

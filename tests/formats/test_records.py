@@ -59,7 +59,7 @@ def test_an_untidy_genome_reads_as_a_clean_one_in_blocks_of_any_size(content, bl
 @given(
     st.sampled_from(",;\t"),
     st.sampled_from([str.upper, str.lower, str.title]),
-    st.sampled_from([("1", "0"), ("TRUE", "FALSE"), ("positive", "Negative")]),
+    st.sampled_from([("1", "0"), ("1.00", "0E+00"), ("TRUE", "FALSE"), ("positive", "Negative")]),
     st.sampled_from([[], [["My sites, spring"], []]]),
     st.booleans(),
 )

@@ -90,3 +90,9 @@ def test_variants_break_and_make_sites_on_both_strands(bundle, cli):
 def test_a_wrong_reference_allele_is_refused(bundle, cli):
     ran = cli("variants", *vcf("chr 32 . G A"), "--model", bundle, status=1)
     assert (ran.out, "line 3: REF is G, but the genome has T" in ran.err) == ("", True)
+
+
+def test_an_empty_vcf_is_refused(bundle, cli):
+    path, *genome = vcf()
+    Path(path).write_text("")
+    assert "is empty" in cli("variants", path, *genome, "--model", bundle, status=1).err
