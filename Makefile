@@ -58,7 +58,9 @@ lint: $(DEV)
 bench: $(DEV)
 	$(BIN)/python -m benchmarks $(ONLY)
 
-LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+# TensorFlow's wheels for different Pythons ask for versions of h5py that no one pin satisfies.
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	--no-emit-package h5py pyproject.toml
 lock:
 	$(LOCK) -o requirements.txt
 	$(LOCK) --all-extras --constraint requirements.txt -o requirements-dev.txt

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, Literal
 from urllib.parse import quote
@@ -112,6 +113,8 @@ def write_track(
         return [output] if output else []
     if output is None or str(output) == "-":
         raise UserError(f"{kind} is written as one file for each strand. Name them with --output.")
+    if kind == "bigwig" and not find_spec("pybigtools"):
+        raise UserError("bigWig needs `pip install pybigtools`, which may need Rust. Or write bedGraph.")
     stem, suffix = _split_name(output)
     paths = [output.with_name(f"{stem}.{strand}{suffix}") for strand in _STRANDS]
     with ExitStack() as stack:

@@ -3,7 +3,6 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pybigtools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,6 +73,7 @@ def cells(path):
 
 
 def test_each_format_has_its_own_coordinates(genome, bundle, cli):
+    pybigtools = pytest.importorskip("pybigtools")
     for name in ("s.bed", "s.gff3", "s.tsv", "s.bedgraph", "s.bw", "s.bed.gz"):
         summary = json.loads(cli("scan", genome, "--model", bundle, "-o", name, "--json").out)
     assert (summary["scored"], summary["called"], summary["skipped"]) == (2, 2, 2)
@@ -89,6 +89,7 @@ def test_each_format_has_its_own_coordinates(genome, bundle, cli):
 
 
 def test_a_bigwig_takes_unsorted_contigs_and_no_calls(bundle):
+    pybigtools = pytest.importorskip("pybigtools")
     genome = write_fasta("genome.fa", {name: random_sequence(2000) for name in ("z", "b", "m")})
     workflows.scan(genome, bundle, "some.bw")
     workflows.scan(genome, bundle, "none.bw", min_score=1)
