@@ -33,15 +33,6 @@ tables:
       - {name: G. pickeringii pooled, dataset: li2020/G.pickeringii, pool: [li2020/E.coli, li2020/G.subterraneus]}
       - {name: G. subterraneus alone, dataset: li2020/G.subterraneus}
       - {name: G. subterraneus pooled, dataset: li2020/G.subterraneus, pool: [li2020/E.coli, li2020/G.pickeringii]}
-  - title: All of it together, on the bacteria
-    step: train
-    show: [validation.auc, validation.acc]
-    shared: {test: false, ensemble: 3, partners: *trees}
-    rows:
-      - {name: G. pickeringii alone, dataset: li2020/G.pickeringii}
-      - {name: G. pickeringii pooled, dataset: li2020/G.pickeringii, pool: [li2020/E.coli, li2020/G.subterraneus]}
-      - {name: G. subterraneus alone, dataset: li2020/G.subterraneus}
-      - {name: G. subterraneus pooled, dataset: li2020/G.subterraneus, pool: [li2020/E.coli, li2020/G.pickeringii]}
   - title: The teacher of a methylome's lookup network
     step: distil
     show: [validation.ap, teacher_validation.ap]
