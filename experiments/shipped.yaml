@@ -18,6 +18,10 @@ imports:
     genomic_negatives: 2
 tables:
   - title: Students and their teachers
+    note: >
+      The E. coli and C. elegans models also have random genomic cytosines as negatives, in training and validation.
+      That suits them to a genome and costs some accuracy on the balanced test part. Their scores are calibrated to
+      rarer positives, so their MCC at 0.5 does not compare with a published one.
     step: distil
     show: [test.auc, teacher_test.auc, test.mcc, validation.auc, teacher_validation.auc]
     shared:
