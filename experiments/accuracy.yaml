@@ -46,7 +46,8 @@ tables:
       - {name: our split}
   - title: li2020, trained on li2020 alone
     note: >
-      Two convnets for a large species. A bacterium has three, pretrained on all three bacteria, and boosted trees.
+      Two convnets for a large species. A bacterium has three and boosted trees, and is pretrained on all three
+      bacteria, except E. coli, for which that lowered the validation AUC.
     step: train
     show: [test.acc, test.auc]
     rows:
@@ -56,7 +57,6 @@ tables:
       - name: E.coli
         <<: &bacterium {ensemble: 3, partners: *trees}
         dataset: li2020/E.coli
-        pool: [li2020/G.pickeringii, li2020/G.subterraneus]
         published: 0.913
         aim: 0.955
       - name: G.pickeringii

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from fourmc import defaults
 from fourmc.parallel import Workers
 from fourmc.tracking.store import Store
 from fourmc.workflows.datasets import Import, Imported
@@ -34,7 +35,7 @@ class MethylomeJob(Import):
     output: Path | None = None
     # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
     trials: int = Field(0, ge=0)
-    ensemble: int = Field(1, ge=1)
+    ensemble: int = Field(defaults.FINAL_ENSEMBLE, ge=1)
     circular: bool = False
 
     def run_all(self, store: Store, workers: Workers) -> MethylomeOutcome:
