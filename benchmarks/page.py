@@ -17,7 +17,8 @@ _INTRODUCTION = """# Speed
 <!-- Written by `make bench`. Do not edit. -->
 
 A command is timed as a whole process, start-up included. The yardstick is the published DeepDNA4mC recipe in plain
-Keras. A ratio is the figure over its baseline, which comes from the same run. `make bench ONLY=GROUP` runs one group.
+Keras, and its scoring rate is the best of three. A ratio is the figure over its baseline, which comes from the same
+run. `make bench ONLY=GROUP` runs one group.
 """
 
 

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -80,5 +81,7 @@ def yardstick(*arguments: str) -> dict[str, float]:
     return json.loads(run(sys.executable, mirror().parent / "yardstick.py", *arguments).stdout)
 
 
+@cache
 def scoring_baseline() -> tuple[str, float]:
-    return "yardstick", yardstick("score")["windows_per_second"]
+    """Its rate varies by half from one minute to the next, and a slow one would flatter every ratio."""
+    return "yardstick", max(yardstick("score")["windows_per_second"] for _ in range(3))
