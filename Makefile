@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SPECIES ?= C.elegans
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 DEV := .venv/installed-dev
@@ -33,13 +34,13 @@ demo: $(INSTALLED)
 	@echo "Serve the model:  make serve SPECIES=simulated"
 
 run: $(INSTALLED)
-	$(BIN)/mlflow run . --env-manager local $(if $(SPECIES),-P species="$(SPECIES)")
+	$(BIN)/mlflow run . --env-manager local -P species="$(SPECIES)" \
+		--experiment-name "$(SPECIES)" --run-name "the whole loop on $(SPECIES)"
 
 ui: $(INSTALLED)
 	$(BIN)/mlflow ui
 
 serve: $(INSTALLED)
-	@test -n "$(SPECIES)" || (echo "Name the species: make serve SPECIES=C.elegans" >&2; false)
 	@$(BIN)/fourmc models > /dev/null  # Mends the store's paths if the folder has moved.
 	$(BIN)/mlflow models serve -m "models:/fourmc-$(SPECIES)@champion" --env-manager local
 
