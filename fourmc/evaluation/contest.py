@@ -19,6 +19,8 @@ TOLERANCE = 0.002
 SAME_SPEED = 1.5
 _LEAST_PER_CLASS = 10
 _TIMED_WINDOWS = 1024
+# A lookup network needs a tenth of a millisecond for these, and its first calls find the processor's cache cold.
+_LEAST_TIMINGS, _LEAST_SECONDS = 3, 0.03
 
 
 class Standing(Record):
@@ -62,8 +64,8 @@ def common_validation(partitions: Sequence[Partition]) -> Examples:
 def scoring_rate(predictor: Predictor, windows: Windows) -> float:
     """Windows per second of processor time, which other work on the machine disturbs less than the clock."""
     batch = np.resize(windows, (_TIMED_WINDOWS, WINDOW))
-    timings = []
-    for _ in range(3):
+    timings: list[float] = []
+    while len(timings) < _LEAST_TIMINGS or sum(timings) < _LEAST_SECONDS:
         start = time.process_time()
         predictor.score(batch)
         timings.append(time.process_time() - start)
