@@ -66,6 +66,9 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
         scores = [getattr(entry.figures["validation"], metric) for entry in entries]
         sns.scatterplot(x=rates, y=scores, hue=archs, style=archs, s=70, ax=axes)
         axes.set(xscale="log", xlabel="Windows per second of one core", ylabel=f"Validation {metric.upper()}")
+        # The axis spans the intervals, so that a gap within the noise looks small.
+        lows, highs = zip(*(entry.figures["validation"].intervals[metric] for entry in entries), strict=True)
+        axes.set_ylim(min(lows) - 0.001, max(highs) + 0.001)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter("")
         sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1))

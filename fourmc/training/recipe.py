@@ -40,6 +40,12 @@ class Recipe(Regimen):
     arch: str = defaults.ARCH
     settings: dict[str, Any] = Field(default_factory=dict)
 
+    @property
+    def label(self) -> str:
+        """Such as `3 x convnet + gradient-boosting`."""
+        members = f"{self.ensemble} x " * (self.ensemble > 1) + " + ".join([self.arch, *self.partners])
+        return "bootstrapped " * self.bootstrap + members
+
     def resolved(self) -> "Recipe":
         return self.recipe(self.arch, self.settings)
 

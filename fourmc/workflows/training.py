@@ -31,7 +31,7 @@ class TrainJob(PoolingJob, Recipe):
 
     def run(self, store: Store, workers: Workers = INLINE) -> Result:
         partition, recipe = self.partition(store), self.resolved()
-        with self.tracked(store, self.arch) as run:
+        with self.tracked(store, self.label) as run:
             return fit_and_log(run, recipe, partition, self.test, workers=workers)
 
 

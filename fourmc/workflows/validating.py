@@ -33,7 +33,7 @@ class CrossValidateJob(PoolingJob, Recipe):
         if not self.cross_validates:
             raise UserError("Cross-validation needs 2 or more folds or repeats.")
         dataset, recipe, trials = self.datasets(store)[0], self.resolved(), []
-        with self.tracked(store, f"{self.arch} CV") as run:
+        with self.tracked(store, f"{self.label} CV") as run:
             if self.trials:
                 study = self._tune(store, workers)
                 trials = [vars(record) for record in study.records]
