@@ -2,9 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
@@ -20,6 +21,9 @@ from fourmc.tracking.workspace import MODEL_PREFIX
 ALIAS = "champion"
 _URI = re.compile(r"models:/(?:(?P<id>m-\w+)|(?P<name>[^/@]+)(?:@(?P<alias>[\w-]+)|/(?P<version>\d+)))")
 _MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+_MOST_COLLISIONS = 4
+
+_Written = TypeVar("_Written")
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,20 @@ def register(store: Store, species: str, candidate: Candidate, labels: Mapping[s
 
 
 def crown(store: Store, version: Version) -> None:
-    store.client.set_registered_model_alias(MODEL_PREFIX + version.species, ALIAS, str(version.number))
+    name = MODEL_PREFIX + version.species
+    despite_collisions(lambda: store.client.set_registered_model_alias(name, ALIAS, str(version.number)))
+
+
+def despite_collisions(write: Callable[[], _Written]) -> _Written:
+    """MLflow sets an alias, tag or metric by looking and then inserting. Of two machines that do so at once, one breaks
+    the database's key, and its next try finds the row and updates it."""
+    for _ in range(_MOST_COLLISIONS):
+        try:
+            return write()
+        except MlflowException as error:
+            if error.error_code != "BAD_REQUEST":
+                raise
+    return write()
 
 
 def _model_id(version: ModelVersion) -> str:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 
 import fourmc
 from fourmc import workflows
-from fourmc.tracking import tags
+from fourmc.tracking import registry, tags
 from fourmc.tracking.store import Store
 from tests.processes import FOURMC, MLFLOW, PASSWORD, free_port, postgres_server, running, serving, wait_until
 from tests.races import rounds_won_by_the_best
@@ -93,3 +94,14 @@ def test_a_cluster_searches_past_a_lost_worker_and_runs_cells_folds_and_scans(cl
 def test_racing_promotions_leave_the_best_champion_with_no_shared_lock(postgres, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres("races"))
     assert rounds_won_by_the_best(20, on_own_machines=True) == 20
+
+
+def test_a_first_champion_can_be_crowned_by_several_at_once(postgres, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres("crowns"))
+    store = Store.open()
+    with ThreadPoolExecutor(4) as pool:
+        for species in (f"round{number}" for number in range(20)):
+            store.client.create_registered_model(f"fourmc-{species}")
+            store.client.create_model_version(f"fourmc-{species}", "source")
+            list(pool.map(registry.crown, [store] * 4, [registry.Version(species, 1, None, {})] * 4))
+            assert registry.champion(store, species).number == 1
