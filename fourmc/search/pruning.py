@@ -10,6 +10,8 @@ import numpy as np
 _ALLOWANCE = 0.25
 # Early epochs say little, above all under a warm-up.
 _LEAST_PROGRESS = 0.2
+# Only survivors set the median, so it is a high bar. A trial whose error is this share above it may still win.
+_SLACK = 0.05
 
 
 class Point(NamedTuple):
@@ -41,6 +43,6 @@ class Bar:
         peers = [np.array(trial.curve).T for trial in self.finished if trial.arch == arch]
         if peers and point.progress >= _LEAST_PROGRESS:
             median = np.median([np.interp(point.progress, progress, scores) for progress, _, scores in peers])
-            if point.score < median:
+            if point.score < median - _SLACK * (1 - median):
                 return f"{point.score:.4f}, below the completed trials' median of {median:.4f}"
         return None

@@ -61,6 +61,8 @@ BAR = Bar([Finished("convnet", [Point(0.25, 25, 0.90), Point(0.5, 50, 0.94), Poi
     ("arch", "point", "pruned"),
     [
         ("convnet", Point(0.5, 50, 0.93), True),
+        ("convnet", Point(0.5, 10, 0.93), True),
+        ("convnet", Point(0.5, 10, 0.938), False),
         ("convnet", Point(0.5, 50, 0.945), False),
         ("convnet", Point(0.1, 10, 0.89), False),
         ("rnn", Point(0.1, 20, 0.94), False),
