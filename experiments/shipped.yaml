@@ -21,8 +21,8 @@ tables:
     note: >
       The E. coli and C. elegans models also have random genomic cytosines as negatives, in training and validation.
       That suits them to a genome and costs some accuracy on the balanced test part. Their scores are calibrated to
-      rarer positives, so their MCC at 0.5 does not compare with a published one. For C. elegans, the "published test
-      part" is our overlap-aware one of zeng2020-1, held fixed.
+      rarer positives, so their MCC at 0.5 does not compare with a published one. Their fixed test parts are
+      li2020's published one and our overlap-aware one of zeng2020-1.
     step: distil
     show: [test.auc, teacher_test.auc, test.mcc, validation.auc, teacher_validation.auc]
     shared:

@@ -95,7 +95,7 @@ def scan_summary(summary: dict[str, Any]) -> str:
     return (
         "{scored:,} cytosines scored, {called:,} called at a score of {cutoff:.4g} or more, {skipped:,} skipped for "
         "an ambiguous base or a contig's end.\n".format_map(summary)
-        + f"{expected} of the calls may be false, going by the model's held-out negatives."
+        + f"{expected} of the calls may be false, going by the model's false-positive rate."
         + "".join(f"\nWrote {file}" for file in summary["files"])
     )
 

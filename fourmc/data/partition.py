@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from fourmc.data.archive import read_archive, write_archive
+from fourmc.data.catalogue import benchmarks
 from fourmc.data.dataset import Dataset, Examples, Rows
 from fourmc.data.overlap import overlapping
 from fourmc.data.splits import SplitKind, describe_split, hold_out, rows_clear_of
@@ -83,13 +84,14 @@ def partition(dataset: Dataset, split: SplitKind = "overlap-aware", pool: Sequen
         pooled = Examples.join(Examples(theirs.windows, theirs.labels) for theirs, _ in divided)
         pooled = without_overlap(pooled, np.concatenate([validation.windows, test.windows, their_tests]))
     label = describe_split(dataset.examples, split)
+    fixed_test = "published" if dataset.name in benchmarks() else "fixed"
     origin = Origin(
         dataset.species,
         {each.name: each.digest for each in (dataset, *pool)},
         " ".join(each.credit for each in (dataset, *pool)),
         split,
         label,
-        label if dataset.published_test is None else f"published test part, {label} training",
+        label if dataset.published_test is None else f"{fixed_test} test part, {label} training",
         dataset.megabases and dataset.megabases * len(test) / len(dataset.examples),
     )
     return Partition(origin, train, validation, test, pooled)

@@ -28,20 +28,18 @@ def fit_calibration(labels: Labels, logits: Logits) -> Calibration:
     return Calibration(slope=slope / spread, intercept=intercept)
 
 
-def fit_stringencies(validation: Examples, scores: Scores) -> tuple[dict[str, Stringency], str]:
-    """The named cut-offs, and the name of the default one."""
-    negatives = np.sort(scores[~validation.labels])[::-1]
+def fit_stringencies(validation: Examples, scores: Scores, *background: Scores) -> tuple[dict[str, Stringency], str]:
+    """The named cut-offs, and the name of the default one. Each rate holds on the negatives and on any `background`."""
+    samples = (scores[~validation.labels], *background)
     cutoffs = {BALANCED: 0.5}
     for name, rate in FALSE_POSITIVE_RATES.items():
-        # A new negative beats the (k + 1)th highest of n with probability (k + 1) / (n + 1).
-        allowed = max(0, int(rate * (len(negatives) + 1)) - 1)
-        cutoffs[name] = float(np.nextafter(negatives[allowed], 2))
+        cutoffs[name] = max(_cutoff_passing(rate, negatives) for negatives in samples)
     if validation.positives_are_rare:
         cutoffs[BEST_F1] = _best_f1_cutoff(validation.labels, scores)
     stringencies = {
         name: Stringency(
             score=cutoff,
-            false_positive_rate=((negatives >= cutoff).sum() + 1) / (len(negatives) + 1),
+            false_positive_rate=max(((negatives >= cutoff).sum() + 1) / (len(negatives) + 1) for negatives in samples),
             recall=(scores[validation.labels] >= cutoff).mean(),
         )
         for name, cutoff in cutoffs.items()
@@ -53,6 +51,12 @@ def fit_stringencies(validation: Examples, scores: Scores) -> tuple[dict[str, St
 def reported_cutoff(stringencies: dict[str, Stringency]) -> float:
     """Where accuracy and its kin are measured: at the best F1 for a methylome, else at 0.5, as the papers do."""
     return stringencies.get(BEST_F1, stringencies[BALANCED]).score
+
+
+def _cutoff_passing(rate: float, negatives: Scores) -> float:
+    """A new negative beats the kth highest of n with probability k / (n + 1)."""
+    rank = max(1, int(rate * (len(negatives) + 1)))
+    return float(np.nextafter(np.sort(negatives)[-rank], 2))
 
 
 def _best_f1_cutoff(labels: Labels, scores: Scores) -> float:

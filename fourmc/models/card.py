@@ -68,7 +68,7 @@ class Stringency(Record):
     """A named cut-off, with what it gave on the validation windows. A site is called at `score` or above."""
 
     score: float
-    false_positive_rate: float
+    false_positive_rate: float  # For a benchmark's model, that on simulated DNA if it is higher.
     recall: float
 
 

@@ -49,7 +49,7 @@ class Scan:
             )
 
     def summary(self) -> dict[str, float | None]:
-        """The false calls assume that nearly every site is unmethylated, and like the model's validation negatives."""
+        """The false calls assume that nearly every site is unmethylated, and like those that set the cut-offs."""
         rates = [
             each.false_positive_rate for each in self.predictor.card.stringencies.values() if each.score <= self.cutoff
         ]

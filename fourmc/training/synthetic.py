@@ -1,12 +1,15 @@
-"""Unlabelled windows that resemble real ones, for a teacher to label."""
+"""Simulated windows that resemble real ones: for a teacher to label, and to stand in for a genome."""
 
 import numpy as np
 
 from fourmc.data.dataset import Examples
-from fourmc.sequence import FLANK, WINDOW, C, Windows
+from fourmc.sequence import FLANK, WINDOW, C, G, Windows, cut_windows, kmer_codes, reverse_complement
 
 _CHUNK = 1 << 16
 _HIGHEST_MUTATION_RATE = 0.15
+_MARKOV_ORDER = 3
+_OUTER = 14  # This many bases at each end of a window are too far from the site to share its bias.
+_CHAINS, _CHAIN_LENGTH = 500, 90  # Some 10,000 cytosines, of which a tenth of a percent can still be counted.
 
 
 def synthetic_windows(real: Examples, count: int, seed: int) -> Windows:
@@ -26,3 +29,17 @@ def synthetic_windows(real: Examples, count: int, seed: int) -> Windows:
         chunk[mutated] = random.integers(4, size=mutated.sum())
     windows[:, FLANK] = C
     return windows
+
+
+def background_windows(real: Windows) -> Windows:
+    """The cytosines of simulated DNA, from a Markov chain with the composition of the real windows' outer bases."""
+    ends = np.concatenate([real[:, :_OUTER], real[:, -_OUTER:]])
+    words = kmer_codes(np.concatenate([ends, reverse_complement(ends)]), _MARKOV_ORDER + 1)
+    counts = 1 + np.bincount(words.ravel(), minlength=4 ** (_MARKOV_ORDER + 1)).reshape(-1, 4)
+    random = np.random.default_rng(0)
+    chains, contexts = np.empty((_CHAINS, _CHAIN_LENGTH), np.uint8), random.integers(len(counts), size=_CHAINS)
+    for position in range(_CHAIN_LENGTH):
+        chains[:, position] = random.multinomial(1, counts[contexts] / counts[contexts].sum(1, keepdims=True)).argmax(1)
+        contexts = (4 * contexts + chains[:, position]) % len(counts)
+    rows, offsets, minus = np.nonzero(chains[:, FLANK:-FLANK, None] == [C, G])
+    return cut_windows(chains.ravel(), rows * _CHAIN_LENGTH + FLANK + offsets, minus == 1)

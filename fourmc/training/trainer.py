@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fourmc import __version__
+from fourmc.data.catalogue import benchmarks
 from fourmc.data.dataset import Examples
 from fourmc.data.partition import Partition, without_overlap
 from fourmc.data.splits import SplitKind, hold_out
@@ -19,6 +20,7 @@ from fourmc.parallel import INLINE, Workers
 from fourmc.sequence import Windows
 from fourmc.training.architecture import Epoch, FitJob, require_finite
 from fourmc.training.recipe import Recipe, fit_recipe
+from fourmc.training.synthetic import background_windows
 
 _INNER_VALIDATION_SHARE = 0.1
 
@@ -56,7 +58,9 @@ def train_model(
     fitted_at = time.perf_counter()
     scorer = fitted.export()
     export_seconds = time.perf_counter() - fitted_at
-    calibration, stringencies, default, scores = _calibrate(validation, scorer.logits(validation.windows))
+    # A benchmark's negatives are easier than a genome's cytosines: cut-offs set on them pass several times their rate.
+    background = [scorer.logits(background_windows(partition.train.windows))] if origin.dataset in benchmarks() else []
+    calibration, stringencies, default, scores = _calibrate(validation, scorer.logits(validation.windows), *background)
     metrics = {"validation": measure(validation.labels, scores, reported_cutoff(stringencies), origin.split_label)}
     cv = None
     if recipe.cross_validates:
@@ -105,7 +109,9 @@ def cross_validate_recipe(
     return cross_validate(fit_and_score, examples, recipe, split, recipe.seed, workers)
 
 
-def _calibrate(validation: Examples, logits: Logits) -> tuple[Calibration, dict[str, Stringency], str, Scores]:
+def _calibrate(
+    validation: Examples, logits: Logits, *background: Logits
+) -> tuple[Calibration, dict[str, Stringency], str, Scores]:
     calibration = fit_calibration(validation.labels, require_finite(logits))
-    scores = calibrated(logits, calibration)
-    return calibration, *fit_stringencies(validation, scores), scores
+    scores = [calibrated(each, calibration) for each in (logits, *background)]
+    return calibration, *fit_stringencies(validation, *scores), scores[0]
