@@ -16,8 +16,6 @@ _BATCH = 1 << 13
 _GENOME_LENGTH = 1000
 _PROTEIN_LETTERS = re.compile("[EFILPQefilpq]")
 
-_Record = tuple[str, str, int, str | None]
-
 
 class Batch(NamedTuple):
     """Some records, as columns. A sequence need not be a valid window."""
@@ -49,9 +47,9 @@ def fastq_error(path: Path) -> UserError:
     return UserError(f"{name_of(path)} is FASTQ. Convert it with `seqtk seq -a`, or assemble the reads and scan that.")
 
 
-def _records(path: Path) -> Iterator[_Record]:
+def _records(path: Path) -> Iterator[tables.Row]:
     if tables.is_workbook(path):
-        yield from _table_records(tables.workbook_rows(path))
+        yield from tables.workbook_rows(path)
         return
     with open_text(path) as text:
         top = list(itertools.islice(text, tables.HEADER_SEARCH_LINES))
@@ -64,7 +62,7 @@ def _records(path: Path) -> Iterator[_Record]:
         elif len(content) > 2 and content[0].startswith("@") and content[2].startswith("+"):
             raise fastq_error(path)
         elif delimiter := tables.header_delimiter(top):
-            yield from _table_records(tables.text_rows(path, lines, delimiter))
+            yield from tables.text_rows(path, lines, delimiter)
         elif any(line.startswith(">") for line in content):
             raise UserError(f"{name_of(path)}: {content[0][:30]!r} stands before the first '>' header. Remove it.")
         elif content and all(re.search(r"\w[\t,;]+\s*\S", line[:_GENOME_LENGTH]) for line in content[-2:]):
@@ -73,12 +71,7 @@ def _records(path: Path) -> Iterator[_Record]:
             yield from _bare_records(path, lines)
 
 
-def _table_records(rows: Iterable[tables.Row]) -> Iterator[_Record]:
-    for number, (line, cells) in enumerate(rows, start=1):
-        yield cells.get("id") or str(number), cells["sequence"], line, cells.get("label")
-
-
-def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[_Record]:
+def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[tables.Row]:
     filled = ((line, text) for line, text in enumerate(map(str.strip, lines), start=1) if text and text[0] != "#")
     for number, (line, text) in enumerate(filled, start=1):
         if len(text) > _GENOME_LENGTH:
@@ -86,7 +79,7 @@ def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[_Record]:
         yield str(number), text, line, None
 
 
-def _fasta_records(path: Path, lines: Iterable[str]) -> Iterator[_Record]:
+def _fasta_records(path: Path, lines: Iterable[str]) -> Iterator[tables.Row]:
     name, sequence, start, count = "", "", 0, 0
     for line, text in enumerate(map(str.strip, lines), start=1):
         first = text[:1]

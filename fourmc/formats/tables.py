@@ -25,7 +25,7 @@ _LABELS = {
 }
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
-Row = tuple[int, dict[str, str]]  # The line number, and the cells under the columns that we know.
+Row = tuple[str, str, int, str | None]  # An id, a sequence, its line, and a label if there is such a column.
 
 
 def is_workbook(path: Path) -> bool:
@@ -138,6 +138,15 @@ def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]]) -> Iterator
             )
         if column:
             places.setdefault(column, place)
-    for line, cells in itertools.chain(top[first + 1 :], rows):
-        if cells != header and "".join(cells).strip():
-            yield line, {column: cells[at].strip() if at < len(cells) else "" for column, at in places.items()}
+    return _rows(itertools.chain(top[first + 1 :], rows), header, places)
+
+
+def _rows(rows: Iterable[tuple[int, list[str]]], header: list[str], places: dict[str, int]) -> Iterator[Row]:
+    at_id, at_sequence, at_label, count = places.get("id"), places["sequence"], places.get("label"), 0
+    for line, cells in rows:
+        if len(cells) < len(header):
+            cells += [""] * (len(header) - len(cells))
+        if ((sequence := cells[at_sequence].strip()) or "".join(cells).strip()) and cells != header:
+            count += 1
+            name = "" if at_id is None else cells[at_id].strip()
+            yield name or str(count), sequence, line, None if at_label is None else cells[at_label].strip()
