@@ -54,13 +54,11 @@ def run(
     if as_json:
         print_json(record)
         return
-    from fourmc.reporting.tables import audit_table, results_table
+    from fourmc.reporting.tables import results_table
 
     for table in record["tables"]:
         if table["rows"]:
-            is_audit = table["view"] == "audit"
-            lines = audit_table(row["result"] for row in table["rows"]) if is_audit else results_table(table)
-            print(f"{table['title']}\n{lines.to_string(index=False)}\n")
+            print(f"{table['title']}\n{results_table(table).to_string(index=False)}\n")
     say("`fourmc report` draws these results.")
 
 

@@ -44,6 +44,9 @@ def write_markdown(chapters: Sequence[Chapter], folder: Path) -> None:
     for chapter in chapters:
         parts = [f"# {_plain(chapter.title)}", "<!-- Written by `fourmc report --markdown`. Do not edit. -->"]
         figures = 0
+        for stale in (folder / "figures").glob(f"{chapter.name}-[0-9]*.png"):
+            if re.fullmatch(r"\d+-[a-z]+", stale.stem.removeprefix(f"{chapter.name}-")):
+                stale.unlink()
         for block in chapter.blocks:
             if isinstance(block, Figure):
                 figures += 1

@@ -12,7 +12,6 @@ from fourmc.reporting.document import Block, Chapter, Heading
 from fourmc.reporting.figure import Figure
 from fourmc.reporting.tables import (
     Json,
-    audit_table,
     baseline_table,
     finished_rows,
     results_table,
@@ -190,7 +189,7 @@ VIEWS: dict[str, Callable[[Json], Iterator[Block]]] = {
     "grid": _grid,
     "selection": _selection,
     "search": _searches,
-    "audit": lambda table: iter([audit_table(_results(table).values())]),
+    "audit": _table,
     "baseline": lambda table: assessments(_results(table)),
     "explanation": lambda table: explained(_results(table)),
 }

@@ -27,6 +27,8 @@ def row_name(row: Json) -> str:
 
 def results_table(table: Json) -> pd.DataFrame:
     """A row per cell: its labels, then each shown figure with the published one beside it, then its sample."""
+    if table["view"] == "audit":
+        return audit_table(row["result"] for row in finished_rows(table))
     lines = []
     for row in table["rows"]:
         line = {name.removeprefix("settings."): str(value) for name, value in row["labels"].items()}
@@ -66,7 +68,7 @@ def stringency_table(card: ModelCard) -> pd.DataFrame:
         {
             "stringency": name + " (default)" * (name == card.default_stringency),
             "cut-off": f"{each.score:.4f}",
-            "validation false-positive rate": f"{each.false_positive_rate:.2%}",
+            "false-positive rate": f"{each.false_positive_rate:.2%}",
             "validation recall": f"{each.recall:.1%}",
         }
         for name, each in card.stringencies.items()

@@ -19,11 +19,11 @@ from fourmc.models.predictor import Predictor
 from fourmc.sequence import FLANK
 from fourmc.tracking import tags
 from fourmc.tracking.store import Run, Store
+from fourmc.tracking.workspace import BUNDLE_FOLDER
 
 _PACKAGE = Path(__file__).parents[1]
 # A model carries the code that scores it, so it serves where fourmc is absent, and beside any later version.
 _RUNTIME = ("cores.py", "errors.py", "sequence.py", "features", "models")
-_BUNDLE = "artifacts/bundle"
 PARTITION_FILE = "partition.npz"
 _EXAMPLE = "ACGT" * (FLANK // 4) + "C" + "GTCA" * (FLANK // 4)
 
@@ -49,7 +49,7 @@ def log_model(run: Run, predictor: Predictor, partition_key: str) -> str:
 
 def load_model(store: Store, model_id: str) -> Predictor:
     with tempfile.TemporaryDirectory() as folder:
-        return load_bundle(Path(_repository(store, model_id).download_artifacts(_BUNDLE, folder)))
+        return load_bundle(Path(_repository(store, model_id).download_artifacts(BUNDLE_FOLDER, folder)))
 
 
 def model_bytes(store: Store, model_id: str) -> int:

@@ -2,10 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
@@ -15,15 +14,11 @@ from fourmc.errors import UserError
 from fourmc.evaluation.contest import TOLERANCE
 from fourmc.tracking import tags
 from fourmc.tracking.models import logged_model
-from fourmc.tracking.store import Store
-from fourmc.tracking.workspace import MODEL_PREFIX
+from fourmc.tracking.store import Store, despite_collisions
+from fourmc.tracking.workspace import ALIAS, MODEL_PREFIX, version_uri
 
-ALIAS = "champion"
 _URI = re.compile(r"models:/(?:(?P<id>m-\w+)|(?P<name>[^/@]+)(?:@(?P<alias>[\w-]+)|/(?P<version>\d+)))")
 _MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
-_MOST_COLLISIONS = 4
-
-_Written = TypeVar("_Written")
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class Version:
 
     @property
     def uri(self) -> str:
-        return f"models:/{MODEL_PREFIX}{self.species}/{self.number}"
+        return version_uri(self.species, self.number)
 
 
 def champion_uri(species: str) -> str:
@@ -127,34 +122,26 @@ def register(store: Store, species: str, candidate: Candidate, labels: Mapping[s
     )
     with suppress(MlflowException):  # It exists. Any other failure recurs below.
         store.client.create_registered_model(name, description=f"Predicts 4mC sites in {species}.")
-    for version in versions(store, species):
-        if version.candidate == candidate:
-            for key in labels.keys() & {tags.CONTEST}:
-                store.client.set_model_version_tag(name, str(version.number), key, labels[key])
-            return version
-    source = f"models:/{candidate.model_id}"
-    return _version(
-        store.client.create_model_version(
-            name, source, candidate.run_id, labels, description=description, model_id=candidate.model_id
+
+    def write() -> Version:
+        for version in versions(store, species):
+            if version.candidate == candidate:
+                if tags.CONTEST in labels:
+                    store.client.set_model_version_tag(name, str(version.number), tags.CONTEST, labels[tags.CONTEST])
+                return version
+        source = f"models:/{candidate.model_id}"
+        return _version(
+            store.client.create_model_version(
+                name, source, candidate.run_id, labels, description=description, model_id=candidate.model_id
+            )
         )
-    )
+
+    return despite_collisions(write)
 
 
 def crown(store: Store, version: Version) -> None:
     name = MODEL_PREFIX + version.species
     despite_collisions(lambda: store.client.set_registered_model_alias(name, ALIAS, str(version.number)))
-
-
-def despite_collisions(write: Callable[[], _Written]) -> _Written:
-    """MLflow sets an alias, tag or metric by looking and then inserting. Of two machines that do so at once, one breaks
-    the database's key, and its next try finds the row and updates it."""
-    for _ in range(_MOST_COLLISIONS):
-        try:
-            return write()
-        except MlflowException as error:
-            if error.error_code != "BAD_REQUEST":
-                raise
-    return write()
 
 
 def _model_id(version: ModelVersion) -> str:

@@ -6,12 +6,12 @@ import sqlite3
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import requests
 import sqlalchemy
@@ -29,6 +29,9 @@ from fourmc.tracking.workspace import Workspace, sqlite_uri
 
 _PAGE = 1000
 _CONNECT_SECONDS = 5
+_MOST_COLLISIONS = 4
+
+_Written = TypeVar("_Written")
 
 
 @contextmanager
@@ -41,6 +44,18 @@ def store_errors() -> Iterator[None]:
         raise UserError(
             f"The store failed: {cause}. Check its disk space and its server, and run this again."
         ) from None
+
+
+def despite_collisions(write: Callable[[], _Written]) -> _Written:
+    """MLflow sets an alias, tag or metric by looking and then inserting. Of two machines that do so at once, one breaks
+    the database's key, and its next try finds the row and updates it."""
+    for _ in range(_MOST_COLLISIONS):
+        try:
+            return write()
+        except MlflowException as error:
+            if error.error_code != "BAD_REQUEST":
+                raise
+    return write()
 
 
 @cache
@@ -103,8 +118,7 @@ class Run:
         """In one request. `labels` are tags, and each of `series` is a metric by step."""
         now = round(time.time() * 1000)
         points = {**{name: {0: value} for name, value in metrics.items()}, **series}
-        self.store.client.log_batch(
-            self.id,
+        batch = (
             [
                 Metric(name, float(value), now, step)
                 for name, values in points.items()
@@ -114,6 +128,7 @@ class Run:
             [Param(name, str(value)) for name, value in params.items()],
             [RunTag(name, value) for name, value in labels.items()],
         )
+        despite_collisions(lambda: self.store.client.log_batch(self.id, *batch))
 
     def log_json(self, name: str, content: Any) -> None:
         with self.artifacts() as folder:

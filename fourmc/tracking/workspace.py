@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 from urllib.parse import unquote
 
 from fourmc.errors import UserError
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 WORKSPACE_FORMAT = 1
-MODEL_PREFIX = "fourmc-"
+MODEL_PREFIX, ALIAS = "fourmc-", "champion"
+BUNDLE_FOLDER = "artifacts/bundle"  # Within an MLflow model.
 _SQLITE = "sqlite:///"
 # MLflow stores these paths whole, so a moved workspace would lose its models and a copy would write into the original.
 _PATH_COLUMNS = (
@@ -24,6 +25,17 @@ _PATH_COLUMNS = (
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
 )
+# A store that has moved, or has another format, gives no folder.
+_CHAMPION_QUERY = """
+    SELECT version, source, (SELECT storage_location FROM fourmc_workspace WHERE root = ? AND format = ?)
+    FROM registered_model_aliases JOIN model_versions USING (name, version) WHERE name = ? AND alias = ?
+"""
+
+
+class StoredChampion(NamedTuple):
+    uri: str
+    model_id: str
+    bundle: Path
 
 
 @dataclass(frozen=True)
@@ -58,14 +70,18 @@ class Workspace:
     def has_store(self) -> bool:
         return self.database is None or self.database.exists()
 
-    def may_have_champion(self, species: str) -> bool:
-        """False only where it is certain that there is none."""
+    def champion(self, species: str) -> StoredChampion | Literal["none", "unknown"]:
+        """What SQLite can say in a millisecond, where importing MLflow takes seconds."""
         if self.database is None or not self.database.exists():
-            return self.database is None
+            return "unknown" if self.has_store else "none"
         with suppress(sqlite3.Error), closing(sqlite3.connect(self.database, timeout=60)) as connection:
-            query = "SELECT 1 FROM registered_model_aliases WHERE name = ?"
-            return connection.execute(query, (MODEL_PREFIX + species,)).fetchone() is not None
-        return True
+            values = (str(self.root), WORKSPACE_FORMAT, MODEL_PREFIX + species, ALIAS)
+            if not (row := connection.execute(_CHAMPION_QUERY, values).fetchone()):
+                return "none"
+            version, source, folder = row
+            if folder and (bundle := Path(folder, BUNDLE_FOLDER)).is_dir():
+                return StoredChampion(version_uri(species, version), source.removeprefix("models:/"), bundle)
+        return "unknown"
 
     def lock(self, name: str) -> "BaseFileLock":
         """Among the processes of one machine. The system releases it when its holder dies."""
@@ -94,6 +110,10 @@ class Workspace:
                 )
             connection.execute("DELETE FROM fourmc_workspace")
             connection.execute("INSERT INTO fourmc_workspace VALUES (?, ?)", (WORKSPACE_FORMAT, str(self.root)))
+
+
+def version_uri(species: str, number: int) -> str:
+    return f"models:/{MODEL_PREFIX}{species}/{number}"
 
 
 def sqlite_uri(path: Path) -> str:

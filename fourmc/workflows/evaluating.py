@@ -14,7 +14,6 @@ from fourmc.models.predictor import Predictor
 from fourmc.parallel import INLINE, Workers
 from fourmc.tracking import results
 from fourmc.tracking.store import Store
-from fourmc.workflows.housekeeping import fitted_on
 from fourmc.workflows.jobs import Job, Result, keep_result
 from fourmc.workflows.loading import load, locate
 
@@ -48,17 +47,13 @@ class EvaluateJob(ModelJob):
         if self.whole and dataset.digest in card.datasets.values():
             raise UserError(f"{self.model} was fitted on {dataset.name}. Leave out --whole to use its test part.")
         if self.whole:
-            held_out, training, label, megabases = (
-                dataset.examples,
-                dataset.examples,
-                "whole dataset",
-                dataset.megabases,
-            )
+            held_out = training = dataset.examples
+            label, megabases = "whole dataset", dataset.megabases
         else:
             parts = self.partition_for(predictor, dataset)
             held_out, training = parts.test, parts.train
             label, megabases = parts.origin.test_label, parts.origin.test_megabases
-        clear, note = (held_out, "") if is_own else self._clear_of_training(store, held_out)
+        clear, note = (held_out, "") if is_own else self._clear_of_training(held_out)
         label += note
         with self.tracked(store, f"evaluate {card.arch}") as run:
             run.log({"model": self.model, "dataset": dataset.name, "dataset_digest": dataset.digest})
@@ -68,9 +63,9 @@ class EvaluateJob(ModelJob):
             result = Result(run_id=run.id, dataset=dataset.name, arch=card.arch, figures=figures, assessment=assessment)
             return keep_result(run, result)
 
-    def _clear_of_training(self, store: Store, held_out: Examples) -> tuple[Examples, str]:
+    def _clear_of_training(self, held_out: Examples) -> tuple[Examples, str]:
         """Benchmarks share windows. Returns those that the model has not seen, and a note for the split's label."""
-        if (own := fitted_on(store, locate(self.model))) is None:
+        if (own := locate(self.model).fitted_on()) is None:
             return held_out, ", overlap with the model's training unknown"
         clear = without_overlap(held_out, np.concatenate([own.development.windows, own.pooled.windows]))
         if clear.positives in (0, len(clear)):

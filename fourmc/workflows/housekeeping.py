@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fourmc.data.partition import Partition
 from fourmc.errors import UserError
 from fourmc.evaluation.contest import scoring_rate
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.formats.atomic import atomic_path
 from fourmc.models.bundle import load_card, save_bundle
 from fourmc.tracking import registry, results, tags
-from fourmc.tracking.models import PARTITION_FILE, delete_model, keep_partition, load_partition, log_model, model_bytes
+from fourmc.tracking.models import PARTITION_FILE, delete_model, keep_partition, log_model, model_bytes
 from fourmc.tracking.store import Store
 from fourmc.workflows.loading import Location, locate, shipped
 from fourmc.workflows.promotion import Promotion, promote, register
@@ -34,14 +33,6 @@ def list_models(store: Store) -> list[dict[str, Any]]:
     return rows
 
 
-def fitted_on(store: Store, location: Location) -> Partition | None:
-    """A shipped model has no record of its windows, since the benchmarks are not ours to pass on."""
-    if location.model_id:
-        return load_partition(store, registry.candidate_of(store, location.model_id).partition)
-    path = Path(str(location.folder), PARTITION_FILE)
-    return Partition.load(path) if path.exists() else None
-
-
 def export_model(store: Store, model: str, folder: Path) -> None:
     """The bundle goes with its partition, which another workspace needs in order to compare it fairly."""
     if folder.exists():
@@ -52,7 +43,7 @@ def export_model(store: Store, model: str, folder: Path) -> None:
         run = store.client.get_run(registry.candidate_of(store, location.model_id).run_id)
         predictor = predictor.with_metrics(results.read_figures(run))
     with atomic_path(folder) as partial:
-        if partition := fitted_on(store, location):
+        if partition := location.fitted_on():
             partial.mkdir()
             partition.save(partial / PARTITION_FILE)
         save_bundle(predictor, partial)
@@ -61,7 +52,7 @@ def export_model(store: Store, model: str, folder: Path) -> None:
 def import_model(store: Store, folder: Path) -> Promotion:
     """Register a bundle. It becomes champion by the usual rule."""
     location = Location(str(folder), folder)
-    predictor, partition = location.load(), fitted_on(store, location)
+    predictor, partition = location.load(), location.fitted_on()
     if partition is None:
         raise UserError(f"{folder} has no record of its training windows, so it cannot be ranked. Use it with --model.")
     card = predictor.card

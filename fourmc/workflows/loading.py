@@ -4,12 +4,16 @@ import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError, unknown
 from fourmc.models.bundle import MANIFEST, load_bundle
 from fourmc.models.predictor import Predictor
-from fourmc.tracking.workspace import Workspace
+from fourmc.tracking.workspace import StoredChampion, Workspace
+
+if TYPE_CHECKING:
+    from fourmc.data.partition import Partition
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
 _log = logging.getLogger(__name__)
@@ -20,6 +24,19 @@ class Location:
     description: str
     folder: Path | None = None
     model_id: str | None = None
+
+    def fitted_on(self) -> "Partition | None":
+        """A shipped model has no record of its windows, since the benchmarks are not ours to pass on."""
+        from fourmc.data.partition import Partition
+        from fourmc.tracking import registry
+        from fourmc.tracking.models import PARTITION_FILE, load_partition
+        from fourmc.tracking.store import Store
+
+        if self.model_id:
+            store = Store.open()
+            return load_partition(store, registry.candidate_of(store, self.model_id).partition)
+        path = Path(str(self.folder), PARTITION_FILE)
+        return Partition.load(path) if path.exists() else None
 
     def load(self) -> Predictor:
         if self.folder:
@@ -45,8 +62,10 @@ def locate(model: str) -> Location:
     if os.sep in model or (Path(model) / MANIFEST).is_file():
         return Location(f"the bundle {model}", Path(model))
     species = canonical_species(model)
-    # Most users of a shipped model have promoted nothing, and should not wait for MLflow to say so.
-    found = shipped() if not Workspace.find().may_have_champion(species) and species in shipped() else available()
+    champion = Workspace.find().champion(species)
+    if isinstance(champion, StoredChampion):
+        return Location(f"the champion {champion.uri}", champion.bundle, champion.model_id)
+    found = shipped() if champion == "none" and species in shipped() else available()
     if species not in found:
         raise unknown("model", model, found)
     return found[species]

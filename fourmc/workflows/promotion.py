@@ -88,6 +88,6 @@ def register(store: Store, candidate: Candidate, contest: Contest | None = None)
 
 
 def _crown(store: Store, winner: Candidate, before: Version | None, contest: Contest | None) -> Promotion:
-    version, figures = registry.despite_collisions(lambda: register(store, winner, contest))
+    version, figures = register(store, winner, contest)
     registry.crown(store, version)
     return Promotion(version, before is None or before.number != version.number, contest, figures)

@@ -73,8 +73,7 @@ def cells(path):
 
 
 def test_each_format_has_its_own_coordinates(genome, bundle, cli):
-    pybigtools = pytest.importorskip("pybigtools")
-    for name in ("s.bed", "s.gff3", "s.tsv", "s.bedgraph", "s.bw", "s.bed.gz"):
+    for name in ("s.bed", "s.gff3", "s.tsv", "s.bedgraph", "s.bed.gz"):
         summary = json.loads(cli("scan", genome, "--model", bundle, "-o", name, "--json").out)
     assert (summary["scored"], summary["called"], summary["skipped"]) == (2, 2, 2)
     plus, minus = cells("s.bed")
@@ -83,9 +82,15 @@ def test_each_format_has_its_own_coordinates(genome, bundle, cli):
     assert [row[3:7] for row in cells("s.gff3")[1:]] == [["31", "31", plus[6], "+"], ["34", "34", minus[6], "-"]]
     assert cells("s.tsv")[2] == ["z", "34", "-", minus[6], "T" * 20 + "CTAG" + "T" * 17]
     assert cells("s.minus.bedgraph") == [["z", "33", "34", minus[6]]]
-    track = pybigtools.open("s.plus.bw")
-    assert (track.chroms("z"), list(track.records("z"))) == (64, [(30, 31, pytest.approx(float(plus[6])))])
     assert gzip.decompress(Path("s.bed.gz").read_bytes()) == Path("s.bed").read_bytes()
+
+
+def test_a_bigwig_has_the_beds_sites(genome, bundle):
+    pybigtools = pytest.importorskip("pybigtools")
+    for name in ("s.bed", "s.bw"):
+        workflows.scan(genome, bundle, name)
+    track, score = pybigtools.open("s.plus.bw"), float(cells("s.bed")[0][6])
+    assert (track.chroms("z"), list(track.records("z"))) == (64, [(30, 31, pytest.approx(score))])
 
 
 def test_a_bigwig_takes_unsorted_contigs_and_no_calls(bundle):

@@ -1,6 +1,7 @@
 """Training, searching and promoting against a real store."""
 
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from fourmc.data.dataset import Examples
 from fourmc.errors import UserError
 from fourmc.models.card import METRICS
 from fourmc.tracking import registry, tags
+from tests.processes import run as run_program
 from tests.toys import planted_dataset, train_quickly
 
 TINY = {"filters": 8, "epochs": 5, "batch_size": 64}
@@ -139,6 +141,22 @@ def test_a_champion_hides_the_shipped_model(store, cli):
     train_quickly(dataset="mine")
     workflows.promote("e_coli")
     assert "the champion models:/fourmc-E.coli/1" in cli("predict", "windows.txt", "--model", "E. coli").err
+
+
+def test_a_champion_scores_without_importing_mlflow(store):
+    train_quickly()
+    workflows.promote("simulated")
+    program = "import sys, fourmc; print(fourmc.load('simulated').card.arch, 'mlflow' in sys.modules)"
+    assert run_program(sys.executable, "-c", program).stdout.split() == [
+        fourmc.load("models:/fourmc-simulated/1").card.arch,
+        "False",
+    ]
+
+
+def test_a_benchmarks_model_keeps_to_its_false_positive_rate_on_the_real_genome(store, mirror):
+    model = workflows.train("zeng2020-1/C.elegans", arch="logistic-regression", settings={"encoding": "binary"}).model
+    summary = workflows.scan(mirror / "genomes/celegans_part.fa", model, "sites.bed")
+    assert 0.005 < summary["called"] / summary["scored"] < 0.015
 
 
 def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(store, cli):
