@@ -179,7 +179,8 @@ def explained(results: dict[str, Json]) -> Iterator[Block]:
         lines.append(line)
     yield pd.DataFrame(lines).fillna("")
     for name, result in results.items():
-        yield " ".join([f"{name}:", *(f"No {view}: {why}" for view, why in result["details"]["left_out"].items())])
+        yield Heading(name)
+        yield from (f"No {view}: {why}" for view, why in result["details"]["left_out"].items())
         yield from explanations.figures(result["details"])
 
 

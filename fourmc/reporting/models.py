@@ -1,5 +1,6 @@
 """Model cards and leaderboards."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -69,6 +70,8 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
         # The axis spans the intervals, so that a gap within the noise looks small.
         lows, highs = zip(*(entry.figures["validation"].intervals[metric] for entry in entries), strict=True)
         axes.set_ylim(min(lows) - 0.001, max(highs) + 0.001)
+        # Whole powers of ten, which are the only ticks.
+        axes.set_xlim(10 ** math.floor(math.log10(min(rates) / 1.1)), 10 ** math.ceil(math.log10(1.1 * max(rates))))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter("")
         sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1))

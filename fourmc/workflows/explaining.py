@@ -22,7 +22,7 @@ from fourmc.workflows.loading import load
 
 View = Literal["curves", "mutagenesis", "attributions", "attention", "umap"]
 
-_PER_CLASS, _MUTATED, _BACKGROUND = 250, 100, 30
+_PER_CLASS, _MUTATED = 250, 100
 
 
 class _DoesNotApplyError(Exception):
@@ -101,10 +101,10 @@ class _Views:
         return {"curves": curves(self._test.labels, self._predictor.score(self._test.windows)).model_dump()}
 
     def attributions(self) -> dict[str, Any]:
-        network, windows = self._network, self.positives[:_MUTATED]
+        network, windows = self._network, self.positives
         from fourmc.training.neural.inspection import TOLERANCE, attribute
 
-        found = attribute(network, windows, self.negatives[:_BACKGROUND])
+        found = attribute(network, windows, self.negatives)
         if found.error > TOLERANCE:
             raise _DoesNotApplyError(f"they miss the change in output by {found.error:.0%}, so they cannot be trusted.")
         logo = (found.values[..., None] * one_hot(windows)).mean(axis=0)

@@ -16,6 +16,7 @@ Floats = NDArray[np.floating]
 TOLERANCE = 0.02
 _SHOWN_LAYERS = ("convolution", "lookup", "bilstm", "attention", "fully_connected")
 _PATH_STEPS = (32, 128, 512)
+_SHAP_REFERENCES = 30  # Every window is compared with each of them.
 _BATCH = 512
 
 
@@ -31,12 +32,15 @@ def attribute(model: keras.Model, windows: Windows, background: Windows) -> Attr
     inputs, references = one_hot(windows), one_hot(background)
     # shap has no rule for a loop or for a product of two inputs, and a call that fails breaks all later gradients.
     if not any(isinstance(layer, layers.Bidirectional | OneHotKmers | PositionAttention) for layer in model.layers):
-        found = _checked("Deep SHAP", _deep_shap(model, inputs, references), model, inputs, references)
+        change = _logits(model, inputs) - _logits(model, references[:_SHAP_REFERENCES]).mean()
+        found = _checked("Deep SHAP", _deep_shap(model, inputs, references[:_SHAP_REFERENCES]), change)
         if found.error <= TOLERANCE:
             return found
-    mean = references.mean(axis=0, keepdims=True)
+    # Each path starts at a real window. One from the mean window, which is no DNA, can reverse a motif's sign.
+    starts = np.resize(references, inputs.shape)
     for steps in _PATH_STEPS:
-        found = _checked("integrated gradients", _integrated_gradients(model, inputs, mean, steps), model, inputs, mean)
+        values = _integrated_gradients(model, inputs, starts, steps)
+        found = _checked("integrated gradients", values, change=_logits(model, inputs) - _logits(model, starts))
         if found.error <= TOLERANCE:
             break
     return found
@@ -52,8 +56,11 @@ def layer_outputs(model: keras.Model, windows: Windows) -> tuple[dict[str, Float
     return {name: outputs[name] for name in wanted}, weights
 
 
-def _checked(method: str, values: Floats, model: keras.Model, inputs: Floats, references: Floats) -> Attributions:
-    change = model.predict_on_batch(inputs)[:, 0] - model.predict_on_batch(references).mean()
+def _logits(model: keras.Model, inputs: Floats) -> Floats:
+    return model.predict_on_batch(inputs)[:, 0]
+
+
+def _checked(method: str, values: Floats, change: Floats) -> Attributions:
     error = np.abs(values.sum(axis=(1, 2)) - change).sum() / max(np.abs(change).sum(), 1e-9)
     return Attributions(method, values.sum(axis=2), float(error))
 
