@@ -41,7 +41,7 @@ class Row:
             target = f"at least {_number(self.at_least)} {unit}: {'met' if judged >= self.at_least else 'missed'}"
         if self.at_most is not None:
             target = f"at most {_number(self.at_most)} {unit}: {'met' if judged <= self.at_most else 'missed'}"
-        compared = [f"{name}: {_number(base)}", _number(self.value / base)] if base else ["", ""]
+        compared = [f"{name}: {_number(base)} {self.unit}", _number(self.value / base)] if base else ["", ""]
         return [self.what, f"{_number(self.value)} {self.unit}", *compared, target]
 
 

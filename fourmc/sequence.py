@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .errors import UserError
 
+MARK = "4mC"  # Unless a dataset names another.
 BASES = "ACGT"
 A, C, G, T, AMBIGUOUS = range(5)
 FLANK = 20

@@ -50,17 +50,16 @@ def print_result(result: "Result", as_json: bool) -> None:
     baseline = result.assessment and result.assessment.motif_baseline
     print(figures_table(result.figures | ({"motifs alone": baseline} if baseline else {})))
     if result.assessment:
-        print(
-            motifs_table(result.assessment.motifs)
-            if baseline
-            else "No motif explains the calls, so there is no baseline."
-        )
+        if baseline:
+            print(f"The motifs alone are those of the training part:\n{motifs_table(result.assessment.motifs)}")
         for recall, rate in result.assessment.false_calls_per_megabase.items():
             print(f"False calls per megabase at recall {recall}: {rate:,.0f}")
     say(f"Run {result.run_id}" + (f", model {result.model}" if result.model else ""))
 
 
 def print_promotion(promotion: "Promotion", as_json: bool) -> None:
+    from fourmc.workflows.loading import SHIPPED_PREFIX, shipped
+
     version, contest = promotion.version, promotion.contest
     if as_json:
         about = {
@@ -77,27 +76,31 @@ def print_promotion(promotion: "Promotion", as_json: bool) -> None:
             [
                 each.model,
                 each.arch,
+                each.dataset,
                 f"{each.score:.4f}",
                 "[{:+.4f}, {:+.4f}]".format(*each.behind_winner),
                 round(each.windows_per_second),
             ]
             for each in contest.standings
         )
-        print(table(["model", "arch", contest.metric, "winner's lead", "windows/s"], rows))
-        print(f"Compared on {contest.windows:,} validation windows.\n")
+        print(table(["model", "arch", "dataset", contest.metric, "winner's lead", "windows/s"], rows))
+        print(f"Compared on {contest.windows:,} validation windows. A lead is a paired 95% interval.\n")
     print(figures_table(promotion.figures))
     print(f"The champion of {version.species} {'is now' if promotion.changed else 'remains'} {version.uri}.")
+    if version.species in shipped():
+        say(f"--model {version.species} means it here. The shipped model is --model {SHIPPED_PREFIX}{version.species}.")
 
 
 def scan_summary(summary: dict[str, Any]) -> str:
-    false_calls = summary["expected_false_calls"]
-    expected = "An unknown number" if false_calls is None else f"Up to about {false_calls:,}"
-    return (
-        "{scored:,} cytosines scored, {called:,} called at a score of {cutoff:.4g} or more, {skipped:,} skipped for "
-        "an ambiguous base or a contig's end.\n".format_map(summary)
-        + f"{expected} of the calls may be false, going by the model's false-positive rate."
-        + "".join(f"\nWrote {file}" for file in summary["files"])
-    )
+    lines = [
+        "{scored:,} cytosines scored, {called:,} called at a score of {cutoff:.4g} or more, {skipped:,} skipped for an "
+        "ambiguous base or a contig's end."
+    ]
+    if summary["expected_false_calls"] is not None:
+        lines.append("If this is DNA of {species}, up to about {expected_false_calls:,} of the calls may be false.")
+    if summary["recall"] is not None:
+        lines.append("This cut-off finds {recall:.0%} of the model's validation sites.")
+    return "\n".join([*(line.format_map(summary) for line in lines), *(f"Wrote {file}" for file in summary["files"])])
 
 
 def print_import(imported: "Imported", as_json: bool) -> None:

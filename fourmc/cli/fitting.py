@@ -56,7 +56,11 @@ def search(
     as_json: o.Json = False,
 ) -> None:
     """Search for good settings, and log every trial."""
-    result = workflows.search(**o.passed_on(locals()))
+    try:
+        result = workflows.search(**o.passed_on(locals()))
+    except KeyboardInterrupt:
+        say("Stopped. The same command carries on from here.")
+        raise
     best = result.details["best"]
     say(
         f"Best: trial {best['number']}, --arch {best['arch']}"
@@ -87,7 +91,7 @@ def pipeline(
     study: o.Study = None,
     pool: o.Pool = None,
     folds: o.Folds = None,
-    ensemble: Annotated[int, typer.Option(help="Models to average in the final fit.")] = defaults.FINAL_ENSEMBLE,
+    ensemble: o.FinalEnsemble = defaults.FINAL_ENSEMBLE,
     seed: o.Seed = defaults.SEED,
     jobs: o.Jobs = defaults.JOBS,
     scheduler: o.Scheduler = None,
@@ -103,9 +107,12 @@ def methylome(
     species: o.Species,
     calls: Annotated[Path, typer.Option(help="PacBio GFF3, bedMethyl or BED.")],
     genome: Annotated[Path, typer.Option(help="FASTA.")],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A folder. Default: NAME-results.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", file_okay=False, help="A folder. Default: NAME-results.")
+    ] = None,
     trials: Annotated[int | None, typer.Option(help="Search this many trials first.")] = None,
-    ensemble: o.Ensemble = None,
+    ensemble: o.FinalEnsemble = defaults.FINAL_ENSEMBLE,
+    settings: o.Settings = None,
     circular: Annotated[bool, typer.Option("--circular", help="Join each contig's ends in the scan.")] = False,
     code: o.Code = defaults.CODE,
     min_score: o.MinScore = defaults.MIN_SCORE,
@@ -120,7 +127,13 @@ def methylome(
     """Go from calls and a genome to a champion, a scan and a report."""
     outcome = workflows.methylome(**o.passed_on(locals()))
     print_import(outcome.imported, as_json=False)
-    print(f"The champion of {outcome.promotion.version.species} is {outcome.promotion.version.uri}.")
+    own, champion = outcome.promotion.version, outcome.champion
+    print(f"The champion of {champion.species} is {champion.uri}.")
+    if own.number != champion.number:
+        print(
+            f"It is another dataset's. These results are from this dataset's model, --model {own.uri}, which "
+            f"`fourmc promote --species {own.species} --version {own.number}` makes champion."
+        )
     print_result(outcome.evaluation, as_json=False)
     say(f"{scan_summary(outcome.scan)}\nWrote {outcome.report}")
 

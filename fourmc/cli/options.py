@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 Dataset = Annotated[str, typer.Option(help="A benchmark such as li2020/E.coli, or the name of an import.")]
-Model = Annotated[str, typer.Option(help="A species, a models:/ URI or a bundle folder.")]
+Model = Annotated[str, typer.Option(help="A species, shipped:SPECIES, a models:/ URI or a bundle folder.")]
 Species = Annotated[str, typer.Option(help="Such as C.elegans.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Standard output if left out.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -23,6 +23,7 @@ Settings = Annotated[
 Folds = Annotated[int | None, typer.Option(help="Cross-validate with this many folds.")]
 Repeats = Annotated[int | None, typer.Option(help="Repeat the folds, or with none make this many 80/20 splits.")]
 Ensemble = Annotated[int | None, typer.Option(help="Average this many models.")]
+FinalEnsemble = Annotated[int, typer.Option(help="Models to average in the final fit.")]
 Bootstrap = Annotated[bool, typer.Option("--bootstrap", help="Deep4mC's bootstrapping, for unbalanced data.")]
 Negatives = Annotated[int, typer.Option(help="Train on at most this many negatives for each positive.")]
 Seed = Annotated[int, typer.Option(help="Seeds the fit and the folds. The three parts of a dataset are fixed.")]
@@ -41,8 +42,10 @@ Code = Annotated[str, typer.Option(help="The mark: 4mC, a GFF type such as m5C, 
 MinScore = Annotated[float, typer.Option(help="PacBio's detection QV, in column 6.")]
 MinIdentificationQv = Annotated[float, typer.Option(help="PacBio's confidence in the kind of mark.")]
 MinCoverage = Annotated[float, typer.Option(help="Reads on the site's strand.")]
-MinFraction = Annotated[float | None, typer.Option(help="Of reads modified, from 0 to 1. Default: 0.7 for bedMethyl.")]
-MaxNegativeFraction = Annotated[float, typer.Option(help="A bedMethyl site is negative up to this fraction.")]
+MinFraction = Annotated[float | None, typer.Option(min=0, max=1, help="Of reads modified. Default: 0.7 for bedMethyl.")]
+MaxNegativeFraction = Annotated[
+    float, typer.Option(min=0, max=1, help="A bedMethyl site is negative up to this fraction.")
+]
 MaxWindows = Annotated[int, typer.Option(help="A larger genome is sampled, in whole blocks.")]
 
 

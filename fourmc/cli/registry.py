@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command()
 def promote(
     species: o.Species,
-    dataset: Annotated[str | None, typer.Option(help="Let only this dataset's models challenge.")] = None,
+    dataset: Annotated[str | None, typer.Option(help="Let only its models challenge, on its windows.")] = None,
     version: Annotated[int | None, typer.Option(help="Roll back to this version, with no contest.")] = None,
     model: Annotated[str | None, typer.Option(help="Appoint this models:/ URI, with no contest.")] = None,
     as_json: o.Json = False,

@@ -28,7 +28,9 @@ def explain(
     model: o.Model,
     dataset: Annotated[str | None, typer.Option(help="Explain the model on this dataset's test part.")] = None,
     window: Annotated[str | None, typer.Option(help="Or explain this one window, by mutagenesis.")] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for the figures.")] = Path("explanations"),
+    output: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="A folder for the figures.")] = Path(
+        "explanations"
+    ),
     view: Annotated[list[str] | None, typer.Option(help="Draw only this view. May be repeated.")] = None,
     as_json: o.Json = False,
 ) -> None:
@@ -64,7 +66,9 @@ def run(
 
 @app.command()
 def report(
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")] = Path(defaults.REPORT_FOLDER),
+    output: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="A folder.")] = Path(
+        defaults.REPORT_FOLDER
+    ),
     markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown and PNG files instead.")] = False,
 ) -> None:
     """Write one HTML page of everything in the store."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fourmc.data.dataset import Dataset, Labels, Rows
+from fourmc.data.dataset import Dataset, Examples, Labels, Rows
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import development_and_test
 from fourmc.data.splits import describe_split, hold_out
@@ -31,21 +31,22 @@ class Audit:
 
 def audit_dataset(dataset: Dataset) -> Audit:
     examples = dataset.examples
-    _, identity, copies = np.unique(
-        np.ascontiguousarray(examples.windows).view(f"V{WINDOW}").ravel(), return_inverse=True, return_counts=True
-    )
-    positive_copies = np.bincount(identity, examples.labels)
     splits = {
         describe_split(examples, kind): hold_out(examples, 0.1, kind, seed=0) for kind in ("random", "overlap-aware")
     }
     if dataset.published_test is not None:
         splits["published"] = development_and_test(dataset, "random")
         splits["published, training purged"] = development_and_test(dataset, "overlap-aware")
-    return Audit(
-        duplicates=len(examples) - len(copies),
-        conflicts=int(((positive_copies > 0) & (positive_copies < copies)).sum()),
-        leaks=[_leak(dataset, name, *sides) for name, sides in splits.items()],
+    return Audit(*count_repeats(examples), [_leak(dataset, name, *sides) for name, sides in splits.items()])
+
+
+def count_repeats(examples: Examples) -> tuple[int, int]:
+    """The duplicates and the conflicts."""
+    _, identity, copies = np.unique(
+        np.ascontiguousarray(examples.windows).view(f"V{WINDOW}").ravel(), return_inverse=True, return_counts=True
     )
+    positive_copies = np.bincount(identity, examples.labels)
+    return len(examples) - len(copies), int(((positive_copies > 0) & (positive_copies < copies)).sum())
 
 
 def _leak(dataset: Dataset, split: str, training_rows: Rows, test_rows: Rows) -> SplitLeak:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fourmc.sequence import Windows
+from fourmc.sequence import MARK, Windows
 
 Labels = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -59,6 +59,7 @@ class Dataset:
     examples: Examples
     published_test: Labels | None = None  # Marks the rows of a test part that the source fixes.
     megabases: float | None = None  # How much genome the windows cover, if they are all its labelled cytosines.
+    mark: str = MARK
 
     @cached_property
     def digest(self) -> str:

@@ -23,10 +23,7 @@ def read_labelled(path: Path, label: bool | None = None, skipped: list[str] | No
             raise UserError(
                 f"{name_of(path)} has no column named 'label'. Add one, or give --positives and --negatives."
             )
-        labels = [
-            parse_label(path, line, cell or "") if label is None else label
-            for line, cell in zip(batch.lines, batch.labels, strict=True)
-        ]
+        labels = [_label(path, line, cell, label) for line, cell in zip(batch.lines, batch.labels, strict=True)]
         parsed = parse_windows(batch.sequences)
         for index, note in parsed.notes.items():
             if skipped is None:
@@ -36,3 +33,16 @@ def read_labelled(path: Path, label: bool | None = None, skipped: list[str] | No
             skipped.append(note)
         parts.append(Examples(parsed.windows, np.array(labels)[parsed.usable]))
     return Examples.join(parts)
+
+
+def _label(path: Path, line: int, cell: str | None, of_file: bool | None) -> bool:
+    found = parse_label(cell) if cell else None
+    if of_file is not None:
+        if found in (None, of_file):
+            return of_file
+        remedy = "Give a table with both kinds as --table."
+    elif found is not None:
+        return found
+    else:
+        remedy = "Write 1/0, true/false or positive/negative."
+    raise UserError(f"{name_of(path)}, line {line}: the label is {cell!r}. {remedy}")

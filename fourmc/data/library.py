@@ -11,6 +11,7 @@ from fourmc.data.catalogue import benchmarks, load_benchmark, source_folder
 from fourmc.data.dataset import Dataset
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError, unknown
+from fourmc.sequence import MARK
 
 _NAME = re.compile(r"\w[\w.-]*")
 
@@ -60,8 +61,8 @@ class Library:
     def _load_import(self, name: str) -> Dataset:
         about, sets = read_archive(self._imports()[name])
         in_test = np.arange(len(sets["all"])) >= len(sets["all"]) - about["test_windows"]
-        test = in_test if about["test_windows"] else None
-        return Dataset(name, about["species"], about["credit"], sets["all"], test, about["megabases"])
+        test, mark = in_test if about["test_windows"] else None, about.get("mark", MARK)
+        return Dataset(name, about["species"], about["credit"], sets["all"], test, about["megabases"], mark)
 
     def check_name(self, name: str) -> None:
         if not _NAME.fullmatch(name):
@@ -76,6 +77,7 @@ class Library:
             "credit": dataset.credit,
             "digest": dataset.digest,
             "megabases": dataset.megabases,
+            "mark": dataset.mark,
             "test_windows": 0 if dataset.published_test is None else int(dataset.published_test.sum()),
             "positives": examples.positives,
             "negatives": len(examples) - examples.positives,
@@ -83,7 +85,8 @@ class Library:
         if path.exists() and not replace:
             held, _ = read_archive(path, with_sets=False)
             if (held["digest"], held["species"]) != (dataset.digest, dataset.species):
-                raise UserError(f"The dataset {dataset.name!r} exists with other content. Rename, or add --replace.")
+                other = "with other content" if held["digest"] != dataset.digest else f"for {held['species']}"
+                raise UserError(f"The dataset {dataset.name!r} exists {other}. Rename, or add --replace.")
         self.folder.mkdir(parents=True, exist_ok=True)
         write_archive(path, about, {"all": examples})
         self.loaded[dataset.name] = dataset

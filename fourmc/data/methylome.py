@@ -13,15 +13,17 @@ from fourmc.data.overlap import MAX_WINDOWS
 from fourmc.data.reference import Reference, Sites
 from fourmc.errors import UserError
 from fourmc.formats.calls import CallFormat, Calls, read_calls
-from fourmc.sequence import AMBIGUOUS, C, G
+from fourmc.sequence import AMBIGUOUS, MARK, C, G
 
 # Where rows disagree about a cytosine, the larger state wins.
 _UNSEEN, _UNMODIFIED, _DOUBTFUL, _MODIFIED = range(4)
 _CODE_4MC = {"gff": "m4C", "bedmethyl": "21839", "bed": ""}
 _CODES_OF_4MC = ("4mC", "m4C", "21839")
+_MARKS = {"m": "5mC", "m5C": "5mC", "h": "5hmC"}
 _LARGEST_BLOCK, _SMALLEST_BLOCK, _BLOCKS_WANTED = 50_000, 500, 100
 _SHIFTS = (-1, 0, 1)
 _LEAST_SHARE_ON_CYTOSINES = 0.8
+_CALLS_THAT_CANNOT_BE_MISSED = 20
 
 
 class CallFilter(BaseModel):
@@ -29,13 +31,18 @@ class CallFilter(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    code: str = defaults.CODE
+    code: str = Field(defaults.CODE, pattern=r"^\w+$")
     min_score: float = Field(defaults.MIN_SCORE, ge=0)  # PacBio's detection QV, column 6.
     min_identification_qv: float = Field(defaults.MIN_IDENTIFICATION_QV, ge=0)
     min_coverage: float = Field(defaults.MIN_COVERAGE, ge=0)
     min_fraction: float | None = Field(None, ge=0, le=1)  # Unset: 0.7 for bedMethyl, none for PacBio.
     max_negative_fraction: float = Field(defaults.MAX_NEGATIVE_FRACTION, ge=0, le=1)  # bedMethyl only.
     max_windows: int = Field(defaults.MAX_WINDOWS, ge=1000, le=MAX_WINDOWS)
+
+    @property
+    def mark(self) -> str:
+        """Its name in a track."""
+        return MARK if self.code in _CODES_OF_4MC else _MARKS.get(self.code, self.code)
 
 
 @dataclass(frozen=True)
@@ -127,9 +134,12 @@ def read_methylome(calls: Path, genome: Path, wanted: CallFilter) -> Methylome:
         evidence.add(rows)
     _check_match(evidence, calls, genome)
 
-    states, cytosines = evidence.states, reference.is_cytosine()
+    states, cytosines, unsequenced = evidence.states, reference.is_cytosine(), 0
     if evidence.format != "bedmethyl":
         # These formats list only what was detected, so silence is the evidence of absence.
+        for span in _unsequenced(reference, states):
+            states[span] = _DOUBTFUL
+            unsequenced += int(cytosines[span].sum())
         states[cytosines & (states == _UNSEEN)] = _UNMODIFIED
     labelled = (states == _UNMODIFIED) | (states == _MODIFIED)
     total = int(labelled.sum())
@@ -138,12 +148,22 @@ def read_methylome(calls: Path, genome: Path, wanted: CallFilter) -> Methylome:
     examples = Examples(reference.windows(sites), states[sites] == _MODIFIED, (sites // block_size).astype(np.int32))
     examples = examples[examples.windows.max(axis=1) < AMBIGUOUS]
     dropped_sites = {
-        "weak or unidentified evidence, or none": int(cytosines.sum()) - total,
+        "weak or unidentified evidence, or none": int(cytosines.sum()) - total - unsequenced,
+        "on a long contig with no row, which was probably not sequenced": unsequenced,
         f"in blocks left out to stay within {wanted.max_windows:,} windows": total - len(sites),
         "window has an ambiguous base or passes a contig's end": len(sites) - len(examples),
     }
     megabases = sum(reference.lengths.values()) / 1e6 * len(examples) / int(cytosines.sum())
     return Methylome(examples, megabases, evidence.rows, dict(+evidence.dropped), dict(+Counter(dropped_sites)))
+
+
+def _unsequenced(reference: Reference, states: np.ndarray) -> list[slice]:
+    """The contigs with no row, where the others' density of calls promises many."""
+    spans = [slice(start, start + reference.lengths[name]) for name, start in reference.starts.items()]
+    silent = [span for span in spans if not states[span].any()]
+    covered = sum(reference.lengths.values()) - sum(span.stop - span.start for span in silent)
+    density = np.count_nonzero(states == _MODIFIED) / covered
+    return [span for span in silent if density * (span.stop - span.start) >= _CALLS_THAT_CANNOT_BE_MISSED]
 
 
 def _sites_of_sampled_blocks(labelled: Labels, block_size: int, limit: int) -> Sites:

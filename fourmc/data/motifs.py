@@ -14,8 +14,8 @@ _IUPAC = "-ACMGRSVTWYHKDBN"
 _MEMBERS = np.array([[bits >> base & 1 for base in range(4)] for bits in range(16)], bool)
 _ANY = 15
 _REACH = 14  # The halves of a bipartite motif lie up to about this far apart.
-# A letter must pay for itself. Excluding one base that is never methylated gains a factor of 4/3.
-_GAIN_PER_LETTER = 1.25
+# A letter must pay for itself. Excluding one base that is never methylated gains a factor of 4/3 at most.
+_GAIN_PER_LETTER = 1.15
 _MOST_MOTIFS = 8
 _LEAST_CALLS = 15
 _LEAST_SHARE_OF_CALLS = 0.01

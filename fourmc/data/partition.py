@@ -14,6 +14,7 @@ from fourmc.data.catalogue import benchmarks
 from fourmc.data.dataset import Dataset, Examples, Rows
 from fourmc.data.overlap import overlapping
 from fourmc.data.splits import SplitKind, describe_split, hold_out, rows_clear_of
+from fourmc.sequence import MARK
 
 # The parts ignore the training seed. Models of one dataset are then all compared on windows that none was fitted on.
 _SEED = 0
@@ -32,6 +33,7 @@ class Origin:
     split_label: str
     test_label: str
     test_megabases: float | None
+    mark: str = MARK
 
     @property
     def dataset(self) -> str:
@@ -93,6 +95,7 @@ def partition(dataset: Dataset, split: SplitKind = "overlap-aware", pool: Sequen
         label,
         label if dataset.published_test is None else f"{fixed_test} test part, {label} training",
         dataset.megabases and dataset.megabases * len(test) / len(dataset.examples),
+        dataset.mark,
     )
     return Partition(origin, train, validation, test, pooled)
 

@@ -15,7 +15,7 @@ _CONTIG = "simulated"
 def simulate_methylome(folder: Path, length: int = 200_000, seed: int = 0) -> tuple[Path, Path]:
     """Write calls in PacBio's GFF3 and their genome, and return the two paths.
 
-    An A three bases upstream blocks methylation, as another enzyme's site can, so there is more to learn than motifs.
+    An A three bases upstream blocks methylation, as another enzyme's site can.
     """
     random = np.random.default_rng(seed)
     genome = random.integers(4, size=length, dtype=np.uint8)

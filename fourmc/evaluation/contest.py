@@ -26,6 +26,7 @@ _LEAST_TIMINGS, _LEAST_SECONDS = 3, 0.03
 class Standing(Record):
     model: str
     arch: str
+    dataset: str = ""
     score: float
     windows_per_second: float
     behind_winner: tuple[float, float]  # The paired 95% interval of the winner's lead.
@@ -42,11 +43,15 @@ class Contest(Record):
         return self.standings[0]
 
 
-def common_validation(partitions: Sequence[Partition]) -> Examples:
-    """The validation windows that overlap nothing that any of the models was fitted on or will be tested on."""
+def common_validation(partitions: Sequence[Partition], digest: str | None = None) -> Examples:
+    """The validation windows that overlap nothing that any of the models was fitted on or will be tested on.
+
+    With `digest`, only those of that dataset.
+    """
     if len(partitions) == 1:
         return partitions[0].validation
-    examples = Examples.join(Examples(each.validation.windows, each.validation.labels) for each in partitions)
+    judges = [each for each in partitions if digest in (None, each.origin.datasets[each.origin.dataset])] or partitions
+    examples = Examples.join(Examples(each.validation.windows, each.validation.labels) for each in judges)
     _, first = np.unique(examples.windows.view(f"V{WINDOW}").ravel(), return_index=True)
     examples = examples[np.sort(first)]
     for each in partitions:
@@ -55,8 +60,8 @@ def common_validation(partitions: Sequence[Partition]) -> Examples:
     if min(examples.positives, len(examples) - examples.positives) < _LEAST_PER_CLASS:
         names = ", ".join(sorted({each.origin.dataset for each in partitions}))
         raise UserError(
-            f"The models of {names} leave too few validation windows that none was fitted on. Compare the models of "
-            "one dataset with --dataset, or choose a version with --version."
+            f"The models of {names} leave too few validation windows that none was fitted on. Appoint one with "
+            "`fourmc promote --model`, or import each dataset under a --species of its own."
         )
     return examples
 
@@ -90,6 +95,7 @@ def hold_contest(predictors: Mapping[str, Predictor], validation: Examples) -> C
         Standing(
             model=model,
             arch=predictors[model].card.arch,
+            dataset=predictors[model].card.dataset,
             score=scores[model],
             windows_per_second=rates[model],
             behind_winner=paired_interval(validation.labels, outputs[winner], outputs[model], metric),

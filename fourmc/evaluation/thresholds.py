@@ -36,6 +36,9 @@ def fit_stringencies(validation: Examples, scores: Scores, *background: Scores) 
         cutoffs[name] = max(_cutoff_passing(rate, negatives) for negatives in samples)
     if validation.positives_are_rare:
         cutoffs[BEST_F1] = _best_f1_cutoff(validation.labels, scores)
+        # The best F1 of a clean methylome can be stricter than any fixed rate, and `high` must be stricter still.
+        tenth = float((samples[0] >= cutoffs[BEST_F1]).mean()) / 10
+        cutoffs["high"] = max(cutoffs["high"], cutoffs[BEST_F1], _cutoff_passing(tenth, samples[0]))
     stringencies = {
         name: Stringency(
             score=cutoff,

@@ -4,6 +4,7 @@ import codecs
 import itertools
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -21,6 +22,7 @@ from fourmc.formats.streams import not_text, open_bytes
 CallFormat = Literal["gff", "bedmethyl", "bed"]
 
 _BLOCK_BYTES = 1 << 24
+_SAMPLED_ROWS = 10_000
 _NOT_A_ROW = re.compile(rb"#|track\s|browser\s|chrom\s|$", re.IGNORECASE)
 _COLUMNS_USED = {"gff": (0, 2, 3, 5, 6, 8), "bedmethyl": (0, 1, 3, 5, 9, 10), "bed": (0, 1, 2, 5)}
 
@@ -49,7 +51,7 @@ def read_calls(path: Path) -> Iterator[Calls]:
         # Cleaning is slow, and most blocks of a large file need none.
         rows = _clean(block) if layout is None or b"#" in block else block
         if rows.strip():
-            layout = layout or _layout(path, rows[: rows.index(b"\n")])
+            layout = layout or _layout(path, rows)
             try:
                 calls = _parse(path, rows, *layout)
             except pa.ArrowInvalid:
@@ -77,18 +79,38 @@ def _clean(block: bytes) -> bytes:
     return b"".join((row if b"\t" in row else b"\t".join(row.split())) + b"\n" for row in rows)
 
 
-def _layout(path: Path, row: bytes) -> tuple[CallFormat, int]:
+def _layout(path: Path, rows: bytes) -> tuple[CallFormat, int]:
+    row = rows[: rows.index(b"\n")]
     cells = row.split(b"\t")
     if len(cells) == 9 and cells[3].isdigit() and not cells[1].isdigit():
         return "gff", 9
     if len(cells) >= 3 and cells[1].isdigit() and cells[2].isdigit():
         # BED12 has as many columns as bedMethyl, but a list of block sizes in the eleventh.
         counts = b" ".join(cells[9:]).split()
-        return "bedmethyl" if len(counts) == 2 or len(counts) > 3 else "bed", len(cells)
+        if len(counts) == 2 or len(counts) > 3:
+            return "bedmethyl", len(cells)
+        _refuse_levels(path, rows)
+        return "bed", len(cells)
     raise UserError(
         f"{path} is not a PacBio GFF3, a modkit bedMethyl or a BED file: its first row is "
         f"{row[:60].decode(errors='replace')!r}. Check which file is the calls and which the genome."
     )
+
+
+def _refuse_levels(path: Path, rows: bytes) -> None:
+    """Every row of a plain BED is a call. A bedGraph or a table of levels has rows for unmethylated sites too."""
+    lines = rows.splitlines()
+    sample = (line.split(b"\t")[3:] for line in lines[:: 1 + len(lines) // _SAMPLED_ROWS])
+    for number, cells in enumerate(zip(*sample, strict=False), start=4):
+        with suppress(ValueError):
+            values = np.array(cells, float)
+            # Numbers in the column for names are ids only if they are whole and distinct.
+            unlike_names = number == 4 and (len(np.unique(values)) < len(values) or (values % 1).any())
+            if np.ptp(values) and (unlike_names or np.count_nonzero(values == 0) > 1):
+                raise UserError(
+                    f"{path}: column {number} looks like levels of methylation, but every row of a plain BED counts as "
+                    "methylated. Give a bedMethyl file, or only the methylated rows with their first three columns."
+                )
 
 
 def _parse_untidy(path: Path, block: bytes, first_line: int, kind: CallFormat, width: int) -> Calls:

@@ -90,6 +90,8 @@ def _not_fasta(path: Path, start: bytes) -> UserError:
         return fastq_error(path)
     if b"\0" in start or start.startswith(codecs.BOM_UTF16):
         return not_text(path)
+    if start.startswith(b"##gff") or re.match(rb"[^\t\n]+\t\d+\t\d+\s", start):
+        return UserError(f"{name_of(path)} is a GFF or BED file, not a genome. Give a FASTA file in its place.")
     return UserError(
         f"{name_of(path)} does not start with a '>' header, so it is not FASTA. "
         "Put one above each sequence. For a table or a list of windows, use `fourmc predict`."

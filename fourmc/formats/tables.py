@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from fourmc.errors import UserError
 from fourmc.formats.streams import name_of
 
@@ -19,11 +17,11 @@ _COLUMN_NAMES = {
     "id": ("id", "name", "identifier", "sequenceid", "seqid"),
     "label": ("label", "labels", "class", "target", "methylated", "y"),
 }
+_ID_HEADER = re.compile(r"[ _.-](?i:id|name)$|[a-z]I[Dd]$")  # Such as "Site ID", where no column is plainly the id.
 _LABELS = {
     **dict.fromkeys(("1", "true", "positive", "pos", "yes"), True),
     **dict.fromkeys(("0", "-1", "false", "negative", "neg", "no"), False),
 }
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 Row = tuple[str, str, int, str | None]  # An id, a sequence, its line, and a label if there is such a column.
 
@@ -71,44 +69,17 @@ def workbook_rows(path: Path) -> Iterator[Row]:
 
 
 def no_header(path: Path) -> UserError:
-    return UserError(f"{name_of(path)} has no column named 'sequence'. Put a header row above the table.")
+    return UserError(
+        f"{name_of(path)} has no column named 'sequence'. Give a table of windows with such a header, or FASTA."
+    )
 
 
-def parse_label(path: Path, line: int, cell: str) -> bool:
+def parse_label(cell: str) -> bool | None:
     word = cell.lower()
     if word not in _LABELS:
         with suppress(ValueError):
             word = f"{float(word.replace(',', '.')):g}"  # A spreadsheet may write 1 as 1,00.
-    if word not in _LABELS:
-        raise UserError(
-            f"{name_of(path)}, line {line}: the label is {cell!r}. Write 1/0, true/false or positive/negative."
-        )
-    return _LABELS[word]
-
-
-def text_cell(text: str) -> str:
-    """A user's text as one cell of tab-separated output, which a spreadsheet will not run as a formula."""
-    if text.startswith(_FORMULA_START):
-        text = "'" + text
-    if '"' in text or "\t" in text or "\n" in text or "\r" in text:
-        text = '"' + text.replace('"', '""') + '"'
-    return text
-
-
-def text_cells(texts: Sequence[str]) -> Sequence[str]:
-    """Nearly always nothing needs escaping, which a few searches of the joined text can show."""
-    joined = "\0" + "\0".join(texts)
-    plain = not any(mark in joined for mark in '"\t\n\r') and not any(
-        start in joined and f"\0{start}" in joined for start in _FORMULA_START
-    )
-    return texts if plain else list(map(text_cell, texts))
-
-
-def number_rows(numbers: np.ndarray) -> list[str]:
-    """Each row as tab-separated text. Features take few distinct values, so each is formatted once."""
-    values, places = np.unique(numbers, return_inverse=True)
-    texts = np.array([f"{value:.7g}" for value in values.tolist()], object)
-    return list(map("\t".join, texts[places].tolist()))
+    return _LABELS.get(word)
 
 
 def _column_of(cell: str) -> str | None:
@@ -138,6 +109,9 @@ def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]]) -> Iterator
             )
         if column:
             places.setdefault(column, place)
+    for place, cell in enumerate(header):
+        if _ID_HEADER.search(cell.strip()):
+            places.setdefault("id", place)
     return _rows(itertools.chain(top[first + 1 :], rows), header, places)
 
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path, open_output
-from fourmc.formats.tables import text_cell
-from fourmc.sequence import WINDOW, Windows, decode
+from fourmc.formats.cells import text_cell, write_table
+from fourmc.sequence import MARK, WINDOW, Windows, decode
 
 TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
 
@@ -25,6 +25,7 @@ _BY_SUFFIX: dict[str, TrackFormat] = {
     ".bg": "bedgraph",
     ".bigwig": "bigwig",
     ".bw": "bigwig",
+    ".csv": "tsv",
     ".gff": "gff3",
     ".gff3": "gff3",
     ".tsv": "tsv",
@@ -39,20 +40,23 @@ class Sites:
     minus: NDArray[np.bool_]
     scores: NDArray[np.float64]
     windows: Windows
+    mark: str = MARK
 
     def __getitem__(self, rows: NDArray[np.intp]) -> "Sites":
         contigs = [self.contigs[row] for row in rows.tolist()]
-        return Sites(contigs, self.positions[rows], self.minus[rows], self.scores[rows], self.windows[rows])
+        return Sites(contigs, self.positions[rows], self.minus[rows], self.scores[rows], self.windows[rows], self.mark)
 
     @classmethod
     def join(cls, parts: Sequence["Sites"]) -> "Sites":
         parts = parts or [
             cls([], np.empty(0, np.int64), np.empty(0, bool), np.empty(0), np.empty((0, WINDOW), np.uint8))
         ]
-        arrays = (
+        positions, minus, scores, windows = (
             np.concatenate([vars(part)[name] for part in parts]) for name in ("positions", "minus", "scores", "windows")
         )
-        return cls([contig for part in parts for contig in part.contigs], *arrays)
+        return cls(
+            [contig for part in parts for contig in part.contigs], positions, minus, scores, windows, parts[0].mark
+        )
 
     def rows(self, escape: Callable[[str], str] = text_cell) -> Iterator[tuple[str, int, bool, float]]:
         names = {name: escape(name) for name in set(self.contigs)}
@@ -62,14 +66,14 @@ class Sites:
 
 def _bed(sites: Sites) -> list[str]:
     return [
-        f"{contig}\t{at}\t{at + 1}\t4mC\t{round(1000 * score)}\t{'+-'[minus]}\t{score:.6f}\n"
+        f"{contig}\t{at}\t{at + 1}\t{sites.mark}\t{round(1000 * score)}\t{'+-'[minus]}\t{score:.6f}\n"
         for contig, at, minus, score in sites.rows()
     ]
 
 
 def _gff3(sites: Sites) -> list[str]:
     return [
-        f"{contig}\tfourmc\tmodified_DNA_base\t{at + 1}\t{at + 1}\t{score:.6f}\t{'+-'[minus]}\t.\tName=4mC\n"
+        f"{contig}\tfourmc\tmodified_DNA_base\t{at + 1}\t{at + 1}\t{score:.6f}\t{'+-'[minus]}\t.\tName={sites.mark}\n"
         for contig, at, minus, score in sites.rows(_gff3_name)
     ]
 
@@ -108,8 +112,7 @@ def write_track(
     """The format follows the file's name unless `kind` is given. `lengths` is read after the last batch."""
     kind = kind or _BY_SUFFIX.get(_split_name(output)[1].lower().removesuffix(".gz") if output else "", "bed")
     if kind in _TEXT:
-        with open_output(output) as stream:
-            stream.writelines(track_text(batches, kind))
+        write_table(output, track_text(batches, kind))
         return [output] if output else []
     if output is None or str(output) == "-":
         raise UserError(f"{kind} is written as one file for each strand. Name them with --output.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourmc.data.reference import Reference
 from fourmc.errors import UserError
-from fourmc.formats.tables import text_cell
+from fourmc.formats.cells import text_cell
 from fourmc.formats.vcf import Variant, read_variants
 from fourmc.models.predictor import Predictor
 from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, C, G, cut_windows

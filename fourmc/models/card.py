@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..errors import UserError, unknown
+from ..sequence import MARK
 
 METRICS = ("auc", "ap", "acc", "mcc", "f1", "precision", "recall", "specificity")
 CAVEAT = (
@@ -87,4 +88,9 @@ class ModelCard(Record):
     default_stringency: str
     metrics: dict[str, Metrics]  # Under "validation", and "cv" and "test" where they were measured.
     teacher: str | None = None
+    mark: str = Field(MARK, pattern=r"^\w+$")
     caveat: str = CAVEAT
+
+    @property
+    def dataset(self) -> str:
+        return next(iter(self.datasets))

@@ -48,12 +48,13 @@ class Scan:
                 f"The region {self.region.text} starts past the contig's {self.lengths[self.region.contig]:,} bases."
             )
 
-    def summary(self) -> dict[str, float | None]:
+    def summary(self) -> dict[str, str | float | None]:
         """The false calls assume that nearly every site is unmethylated, and like those that set the cut-offs."""
-        rates = [
-            each.false_positive_rate for each in self.predictor.card.stringencies.values() if each.score <= self.cutoff
-        ]
+        named = self.predictor.card.stringencies.values()
+        rates = [each.false_positive_rate for each in named if each.score <= self.cutoff]
         return {
+            "species": self.predictor.card.species,
+            "recall": next((each.recall for each in named if each.score == self.cutoff), None),
             "contigs": len(self.lengths),
             **{name: getattr(self, name) for name in ("bases", "scored", "called", "skipped", "cutoff")},
             "expected_false_calls": min(self.called, round(min(rates) * self.scored)) if rates else None,
@@ -78,7 +79,6 @@ def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[S
     owners = np.searchsorted(ends, places[called])
     shifts = np.array([stretch.start for stretch in batch]) - firsts
     names = np.array([stretch.contig for stretch in batch], object)
-    sites = Sites(
-        names[owners].tolist(), places[called] + shifts[owners], minus[called], scores[called], windows[called]
-    )
+    contigs, positions = names[owners].tolist(), places[called] + shifts[owners]
+    sites = Sites(contigs, positions, minus[called], scores[called], windows[called], predictor.card.mark)
     return sites, len(codes) - 2 * FLANK * len(batch), len(places), cytosines - len(places)

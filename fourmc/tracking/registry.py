@@ -93,19 +93,20 @@ def candidate_of(store: Store, model_id: str) -> Candidate:
     return Candidate(model_id, model.source_run_id or "", model.tags[tags.PARTITION])
 
 
-def shortlist(store: Store, species: str, dataset: str | None, size: int = 5) -> list[Candidate]:
+def shortlist(store: Store, species: str, digest: str | None, size: int = 5) -> list[Candidate]:
     """From each partition, the `size` best models and the `size` fastest of those near the best.
 
-    Models of a random split are left out: their validation windows overlap their training.
+    `digest` keeps to one dataset as it is now. Models of a random split are left out: their validation windows
+    overlap their training.
     """
     partitions = {
         run.data.tags[tags.PARTITION]
         for run in store.runs({tags.KIND: "partition", tags.SPECIES: species}, "params.split != 'random'")
-        if dataset in (None, run.data.params["dataset"])
     }
     found = []
     for key in sorted(partitions):
-        labels, kept = {tags.PARTITION: key}, f"tags.`{tags.MODEL}` LIKE 'm-%'"
+        labels = {tags.PARTITION: key}
+        kept = f"tags.`{tags.MODEL}` LIKE 'm-%' and params.dataset_digest LIKE '{digest or '%'}'"
         ranked = store.runs(labels, kept, order="metrics.validation_score DESC", page=size)
         if best := list(itertools.islice(ranked, size)):
             near = f"metrics.validation_score >= {best[0].data.metrics['validation_score'] - TOLERANCE:.12f}"

@@ -81,6 +81,7 @@ def train_model(
         default_stringency=default,
         metrics=metrics,
         teacher=teacher.name if teacher else None,
+        mark=origin.mark,
     )
     predictor, metric = Predictor(scorer, card), ranking_metric(validation)
     return Trained(

@@ -139,7 +139,10 @@ def create_app() -> FastAPI:
 
 
 def serve(host: str, port: int) -> None:
-    listener = socket.create_server((host, port))
+    try:
+        listener = socket.create_server((host, port))
+    except (OSError, OverflowError) as error:
+        raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host.") from None
     # Otherwise the head and the body of each reply wait 40 ms for one another.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address, port = listener.getsockname()

@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from fourmc import defaults
+from fourmc.data.audit import count_repeats
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.labelled import read_labelled
 from fourmc.data.library import Library
@@ -72,8 +73,8 @@ class Import(CallFilter, Record):
         into.add(imported.dataset, self.replace)
         return imported
 
-    def _dataset(self, examples: Examples, credit: str, **more: object) -> Dataset:
-        return Dataset(self.name, canonical_species(self.species), self.credit or credit, examples, **more)  # type: ignore[arg-type]
+    def _dataset(self, examples: Examples, credit: str, **more: Any) -> Dataset:
+        return Dataset(self.name, canonical_species(self.species), self.credit or credit, examples, **more)
 
     def _windows(self) -> Imported:
         skipped: list[str] | None = [] if self.skip_bad_windows else None
@@ -83,13 +84,15 @@ class Import(CallFilter, Record):
             if path
         ]
         examples = Examples.join(read_labelled(path, label, skipped) for path, label in files)
+        if 2 * count_repeats(examples)[1] > min(examples.positives, len(examples) - examples.positives):
+            raise UserError("Most windows of one class are in the other too. Check the files and their labels.")
         credit = f"{self.name}, imported from {' and '.join(path.name for path, _ in files)}."
-        return Imported(self._dataset(examples, credit), dict(Counter(skipped)))
+        return Imported(self._dataset(examples, credit, mark=self.mark), dict(Counter(skipped)))
 
     def _methylome(self, calls: Path, genome: Path) -> Imported:
         found = read_methylome(calls, genome, self)
         credit = f"{self.name}, imported from the {self.code} calls in {calls.name} on {genome.name}."
-        dataset = self._dataset(found.examples, credit, megabases=found.megabases)
+        dataset = self._dataset(found.examples, credit, megabases=found.megabases, mark=self.mark)
         return Imported(dataset, found.dropped_rows, found.dropped_sites, find_motifs(found.examples))
 
     def _with_genomic_negatives(self, base: Dataset, genome: Path) -> Imported:
@@ -100,9 +103,8 @@ class Import(CallFilter, Record):
         negatives = Reference.read(genome).sample_negatives(count, base.examples[base.examples.labels])
         examples = Examples.join([development, negatives, test])
         credit = f"{base.credit} Further negatives are random cytosines of {genome.name}."
-        return Imported(
-            self._dataset(examples, credit, published_test=np.arange(len(examples)) >= len(examples) - len(test))
-        )
+        last_rows = np.arange(len(examples)) >= len(examples) - len(test)
+        return Imported(self._dataset(examples, credit, published_test=last_rows, mark=base.mark))
 
 
 def import_dataset(name: str, species: str, **options: object) -> Imported:

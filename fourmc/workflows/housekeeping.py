@@ -12,7 +12,7 @@ from fourmc.models.bundle import load_card, save_bundle
 from fourmc.tracking import registry, results, tags
 from fourmc.tracking.models import PARTITION_FILE, delete_model, keep_partition, log_model, model_bytes
 from fourmc.tracking.store import Store
-from fourmc.workflows.loading import Location, locate, shipped
+from fourmc.workflows.loading import SHIPPED_PREFIX, Location, locate, shipped
 from fourmc.workflows.promotion import Promotion, promote, register
 
 
@@ -27,9 +27,9 @@ def list_models(store: Store) -> list[dict[str, Any]]:
             rows.append(row | {name: float(version.labels[name]) for name in ("test_auc", "test_ap")})
     for species, location in shipped().items():
         card = load_card(Path(str(location.folder)))
-        row = {"species": species, "model": str(location.folder), "role": "shipped", "arch": card.arch}
+        row = {"species": species, "model": SHIPPED_PREFIX + species, "role": "shipped", "arch": card.arch}
         test = card.metrics["test"]
-        rows.append(row | {"dataset": next(iter(card.datasets)), "test_auc": test.auc, "test_ap": test.ap})
+        rows.append(row | {"dataset": card.dataset, "test_auc": test.auc, "test_ap": test.ap})
     return rows
 
 
@@ -51,6 +51,8 @@ def export_model(store: Store, model: str, folder: Path) -> None:
 
 def import_model(store: Store, folder: Path) -> Promotion:
     """Register a bundle. It becomes champion by the usual rule."""
+    if folder.is_file():
+        raise UserError(f"{folder} is not a model bundle. To import windows or calls, use `fourmc data import`.")
     location = Location(str(folder), folder)
     predictor, partition = location.load(), location.fitted_on()
     if partition is None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fourmc.data.partition import Partition
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
+SHIPPED_PREFIX = "shipped:"
 _log = logging.getLogger(__name__)
 
 
@@ -49,7 +50,7 @@ class Location:
 
 
 def load(model: str | os.PathLike[str]) -> Predictor:
-    """A species' champion or else its shipped model, a `models:/` URI, or a bundle folder."""
+    """A species' champion or else its shipped model, `shipped:SPECIES`, a `models:/` URI, or a bundle folder."""
     location = locate(os.fspath(model))
     predictor = location.load()
     _log.info("Model: %s (%s, %s)", location.description, predictor.card.species, predictor.card.arch)
@@ -59,15 +60,20 @@ def load(model: str | os.PathLike[str]) -> Predictor:
 def locate(model: str) -> Location:
     if model.startswith("models:"):
         return _registered(model)
+    if model.startswith(SHIPPED_PREFIX):
+        return _among(shipped(), model.removeprefix(SHIPPED_PREFIX))
     if os.sep in model or (Path(model) / MANIFEST).is_file():
         return Location(f"the bundle {model}", Path(model))
     species = canonical_species(model)
     champion = Workspace.find().champion(species)
     if isinstance(champion, StoredChampion):
         return Location(f"the champion {champion.uri}", champion.bundle, champion.model_id)
-    found = shipped() if champion == "none" and species in shipped() else available()
-    if species not in found:
-        raise unknown("model", model, found)
+    return _among(shipped() if champion == "none" and species in shipped() else available(), model)
+
+
+def _among(found: dict[str, Location], name: str) -> Location:
+    if (species := canonical_species(name)) not in found:
+        raise unknown("model", name, found)
     return found[species]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fourmc.data.dataset import Dataset
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError, unknown
 from fourmc.evaluation.contest import Contest, common_validation, hold_contest
@@ -22,19 +23,34 @@ class Promotion:
 
 
 def promote(store: Store, species: str, dataset: str | None = None) -> Promotion:
-    species, dataset = canonical_species(species), dataset and store.library.resolve(dataset)
+    """With `dataset`, only its models challenge, and on its validation windows."""
+    species, digest = canonical_species(species), dataset and store.library.load(dataset).digest
     with store.workspace.lock("registry"):
         before = registry.champion(store, species)
         # The lock holds on one machine only, and an alias has no compare-and-set. So look again after every move.
         while True:
-            entrants = _entrants(store, species, dataset)
-            contest = _contest(store, entrants)
-            winner = next(each for each in entrants if each.model_id == contest.winner.model)
-            if set(_entrants(store, species, dataset)) <= set(entrants):
+            entrants = _entrants(store, species, digest)
+            winner, contest = _contest(store, entrants, digest)
+            if set(_entrants(store, species, digest)) <= set(entrants):
                 promotion = _crown(store, winner, before, contest)
-                after = _entrants(store, species, dataset)
+                after = _entrants(store, species, digest)
                 if after[0] == winner and set(after) <= set(entrants):
                     return promotion
+
+
+def register_best(store: Store, dataset: Dataset) -> tuple[Promotion, Version]:
+    """The best of this dataset's own models, and the species' champion. It is that model, unless another dataset's
+    reigns: two strains of a species can have different marks, and neither model is then the better one."""
+    with store.workspace.lock("registry"):
+        before = registry.champion(store, dataset.species)
+        entrants = registry.shortlist(store, dataset.species, dataset.digest)
+        entrants.sort(key=lambda each: before is None or each != before.candidate)
+        winner, contest = _contest(store, entrants, dataset.digest)
+        if before and before.labels.get("dataset") != dataset.name:
+            version, figures = register(store, winner, contest)
+            return Promotion(version, False, contest, figures), before
+        promotion = _crown(store, winner, before, contest)
+        return promotion, promotion.version
 
 
 def appoint(store: Store, species: str, version: int | None = None, model: str | None = None) -> Promotion:
@@ -53,10 +69,10 @@ def appoint(store: Store, species: str, version: int | None = None, model: str |
         return _crown(store, candidate, registry.champion(store, species), None)
 
 
-def _entrants(store: Store, species: str, dataset: str | None) -> list[Candidate]:
+def _entrants(store: Store, species: str, digest: str | None) -> list[Candidate]:
     """The champion first."""
     champion = registry.champion(store, species)
-    entrants = ([champion.candidate] if champion else []) + registry.shortlist(store, species, dataset)
+    entrants = ([champion.candidate] if champion else []) + registry.shortlist(store, species, digest)
     if not entrants:
         raise UserError(
             f"There is no model of {species} to promote. Run `fourmc train` or `fourmc search` first; "
@@ -65,10 +81,11 @@ def _entrants(store: Store, species: str, dataset: str | None) -> list[Candidate
     return list(dict.fromkeys(entrants))
 
 
-def _contest(store: Store, entrants: list[Candidate]) -> Contest:
+def _contest(store: Store, entrants: list[Candidate], digest: str | None) -> tuple[Candidate, Contest]:
     partitions = [load_partition(store, key) for key in sorted({each.partition for each in entrants})]
     predictors = {each.model_id: load_model(store, each.model_id) for each in entrants}
-    return hold_contest(predictors, common_validation(partitions))
+    contest = hold_contest(predictors, common_validation(partitions, digest))
+    return next(each for each in entrants if each.model_id == contest.winner.model), contest
 
 
 def register(store: Store, candidate: Candidate, contest: Contest | None = None) -> tuple[Version, dict[str, Metrics]]:
@@ -78,7 +95,7 @@ def register(store: Store, candidate: Candidate, contest: Contest | None = None)
         # A trial meets the test part only now, when the choice has been made.
         partition = load_partition(store, candidate.partition)
         figures["test"] = assess_on_test(store.handle(run), predictor, partition).metrics
-    labels = {tags.ARCH: card.arch, "dataset": next(iter(card.datasets))}
+    labels = {tags.ARCH: card.arch, "dataset": card.dataset}
     labels |= {f"{part}_{name}": f"{getattr(figures[part], name):.4f}" for part in figures for name in ("auc", "ap")}
     if contest:
         # A tag's length is limited.

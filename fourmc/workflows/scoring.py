@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from fourmc.errors import UserError
-from fourmc.formats.atomic import open_output
+from fourmc.formats.cells import number_rows, text_cell, text_cells, write_table
 from fourmc.formats.genome import stream_genome
 from fourmc.formats.records import read_batches
-from fourmc.formats.tables import text_cell, text_cells
 from fourmc.formats.tracks import Sites, TrackFormat, write_track
 from fourmc.models.predictor import Predictor
 from fourmc.parallel import open_threads, open_workers
@@ -30,8 +29,8 @@ _CLUSTER_CHUNK = 16 * CHUNK
 def predict(file: File, model: Model, output: File | None = None, stringency: str | None = None) -> dict[str, int]:
     """Write a row for each window in the file, and return the counts of those scored, called and skipped."""
     destination, predictor, counts = _destination(output, file), _predictor(model), Counter[str]()
-    header = "id\tsequence\tscore\tcall\tnote\n"
-    with open_output(destination) as stream:
+
+    def chunks(header: str) -> Iterator[bytes]:
         for batch in read_batches(Path(file)):
             result = predictor.call(batch.sequences, stringency)
             ids, sequences = text_cells(batch.ids), text_cells(batch.sequences)
@@ -43,11 +42,12 @@ def predict(file: File, model: Model, output: File | None = None, stringency: st
             ]
             for row, note in result.notes.items():
                 lines[row] = f"{ids[row]}\t{sequences[row]}\t\t\t{text_cell(note)}\n"
-            stream.write((header + "".join(lines)).encode())
+            skipped = len(result.notes)
+            counts.update(scored=len(lines) - skipped, called=int(result.calls.sum()), skipped=skipped)
+            yield (header + "".join(lines)).encode()
             header = ""
-            counts.update(
-                scored=len(lines) - len(result.notes), called=int(result.calls.sum()), skipped=len(result.notes)
-            )
+
+    write_table(destination, chunks("id\tsequence\tscore\tcall\tnote\n"))
     return dict(counts)
 
 
@@ -95,18 +95,19 @@ def encode(file: File, encoding: str, output: File | None = None) -> None:
     import numpy as np
 
     from fourmc.features.encodings import column_names, encode_windows
-    from fourmc.formats.tables import number_rows
 
     columns = column_names(encoding)
-    header = "\t".join(["id", *columns, "note\n"])
-    with open_output(_destination(output, file)) as stream:
+
+    def chunks(header: str) -> Iterator[bytes]:
         for batch in read_batches(Path(file), math.ceil(2**21 / len(columns))):
             parsed, ids = parse_windows(batch.sequences), text_cells(batch.ids)
             cells = np.full(len(ids), "\t" * (len(columns) - 1), object)
             cells[parsed.usable] = number_rows(encode_windows(parsed.windows, encoding))
             lines = (f"{ids[row]}\t{text}\t{text_cell(parsed.notes.get(row, ''))}\n" for row, text in enumerate(cells))
-            stream.write((header + "".join(lines)).encode())
+            yield (header + "".join(lines)).encode()
             header = ""
+
+    write_table(_destination(output, file), chunks("\t".join(["id", *columns, "note\n"])))
 
 
 def variants(
@@ -118,8 +119,7 @@ def variants(
 
     destination, predictor = _destination(output, vcf, genome), _predictor(model)
     effects = VariantEffects(predictor, predictor.stringency(stringency).score, Reference.read(Path(genome)))
-    with open_output(destination) as stream:
-        stream.writelines(effects.table(Path(vcf)))
+    write_table(destination, effects.table(Path(vcf)))
     return dict(effects.counts)
 
 

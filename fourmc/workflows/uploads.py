@@ -1,5 +1,6 @@
 """Scanning pasted or uploaded sequences, with the result kept in memory for browsing."""
 
+import codecs
 import tempfile
 import zipfile
 from collections import Counter
@@ -13,7 +14,7 @@ import numpy as np
 
 from fourmc.errors import UserError
 from fourmc.formats.genome import Piece, stream_genome
-from fourmc.formats.records import read_batches
+from fourmc.formats.records import Batch, read_batches
 from fourmc.formats.streams import open_bytes
 from fourmc.formats.tracks import Sites
 from fourmc.models.predictor import Predictor
@@ -93,14 +94,13 @@ def _unpack(content: bytes, path: Path) -> None:
 
 def _pieces(path: Path) -> Iterator[Piece]:
     """A FASTA file's contigs, or any file of windows that `predict` reads."""
+    with path.open("rb") as stream:
+        is_fasta = stream.read(1000).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b">")
     try:
-        windows = [pair for batch in read_batches(path) for pair in zip(batch.ids, batch.sequences, strict=True)]
+        windows = [pair for batch in read_batches(path) for pair in _whole_windows(path, batch)]
     except UserError:
-        with path.open("rb") as stream:
-            if b">" not in stream.read(1000):
-                raise
-        windows = []
-    if not windows or any(len(sequence) != WINDOW for _, sequence in windows):
+        if not is_fasta:
+            raise
         yield from stream_genome(path)
         return
     taken: set[str] = set()
@@ -111,3 +111,13 @@ def _pieces(path: Path) -> Iterator[Piece]:
             name += f".{row}"
         taken.add(name)
         yield Piece(name, encode(sequence.encode("ascii", "replace")))
+
+
+def _whole_windows(path: Path, batch: Batch) -> Iterator[tuple[str, str]]:
+    for name, sequence, line in zip(batch.ids, batch.sequences, batch.lines, strict=True):
+        if len(sequence) != WINDOW:
+            raise UserError(
+                f"{path}, line {line}: the length is {len(sequence)}, not {WINDOW}. Repair the window, or give longer "
+                "sequences as FASTA, each under a '>' header."
+            )
+        yield name, sequence

@@ -27,7 +27,7 @@ class PipelineJob(SearchJob):
     ensemble: int = Field(defaults.FINAL_ENSEMBLE, ge=1)  # Of the final fit. A trial is one model.
     student: dict[str, Any] = Field(default_factory=dict)  # Settings of `lookup`.
 
-    def promote(self, store: Store, workers: Workers = INLINE) -> Promotion:
+    def fit(self, store: Store, workers: Workers = INLINE) -> None:
         arch, settings = self.arch if isinstance(self.arch, str) else self.arch[0], self.settings
         if self.trials:
             search = SearchJob.parse(self.model_dump(include=set(SearchJob.model_fields) - {"ensemble"}))
@@ -36,6 +36,9 @@ class PipelineJob(SearchJob):
         shared = self.model_dump(include=set(TrainJob.model_fields) - {"folds", "repeats"})
         teacher = TrainJob.parse(shared | {"arch": arch, "settings": settings, "test": False}).once(store, workers)
         distil(store, str(teacher.model), self.student, self.seed, test=False)
+
+    def promote(self, store: Store, workers: Workers = INLINE) -> Promotion:
+        self.fit(store, workers)
         dataset = self.datasets(store)[0]
         return promote(store, dataset.species, dataset.name)
 
@@ -43,7 +46,7 @@ class PipelineJob(SearchJob):
         return self.assess(store, self.promote(store, workers))
 
     def assess(self, store: Store, promotion: Promotion) -> Result:
-        """The champion on this dataset's test part, whichever dataset it was fitted on."""
+        """The promoted model on this dataset's test part, whichever dataset it was fitted on."""
         result = EvaluateJob(dataset=self.dataset, model=promotion.version.uri).once(store)
         return result.model_copy(update={"model": promotion.version.uri, "figures": promotion.figures | result.figures})
 

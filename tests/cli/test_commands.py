@@ -67,6 +67,8 @@ def test_fasta_files_and_a_table_import_alike(cli):
     assert json.loads(files.out)["digest"] == json.loads(cli(*table, "--skip-bad-windows").out)["digest"]
     listed = json.loads(cli("data", "list", "--json").out)[-1]
     assert listed == {"name": "b", "species": "C.elegans", "positives": 20, "negatives": 20, "source": "imported"}
+    twice = cli("data", "import", "c", "--species", "x", "--positives", "p.fa", "--negatives", "p.fa", status=1)
+    assert "in the other too" in twice.err
 
 
 @pytest.mark.parametrize(

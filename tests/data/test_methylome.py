@@ -45,8 +45,9 @@ def read(rows, genome=GENOME, **options):
         ["chrom\tstart\tend", *(pileup(*site, code="21839,CTAG,0", gap=" ") for site in SITES)],
         ["track name=x", *(f"chr\t{at}\t{at + 1}\tx\t0\t{strand}" for at, strand in SITES), ""],
         [f"chr {at} {at + 1}" for at, _ in SITES],
+        [f"chr {at} {at + 1} {number} {900 + number % 9}" for number, (at, _) in enumerate(SITES)],
     ],
-    ids=["gff", "crlf", "cr", "bedmethyl", "spaced", "bed6", "bed3"],
+    ids=["gff", "crlf", "cr", "bedmethyl", "spaced", "bed6", "bed3", "numbered"],
 )
 def test_every_format_gives_the_same_positives(rows):
     examples = read(rows).examples
@@ -59,6 +60,14 @@ def test_weak_evidence_is_counted_and_is_never_a_negative():
     plain, found = read(calls), read(calls + doubtful)
     assert len(found.examples) == len(plain.examples) - 2
     assert found.dropped_rows == {"score is below 30": 1, "another or an unidentified modification": 1}
+
+
+def test_a_long_contig_with_no_row_gives_no_negatives():
+    plain = read([gff(*site) for site in SITES])
+    genome = write_fasta("more.fa", {"chr": GENOME, "phage": random_sequence(9000, seed=1), "short": "ACGT" * 25})
+    found = read_methylome(Path("calls"), genome, CallFilter())
+    assert len(found.examples) == len(plain.examples) + 30
+    assert any("not sequenced" in reason for reason in found.dropped_sites)
 
 
 def test_in_a_pileup_only_covered_unmodified_sites_are_negatives():
@@ -76,8 +85,10 @@ def test_in_a_pileup_only_covered_unmodified_sites_are_negatives():
         ([gff(*site) for site in SITES], random_sequence(20_000, seed=1), "wrong genome"),
         ([gff(*site, kind="m6A") for site in SITES], GENOME, "no 4mC rows.*m6A"),
         ([gff(*SITES[0]), gff(*SITES[1]), "chr\tbroken"], GENOME, "line 3"),
+        ([f"chr\t{at}\t{at + 1}\t{95 * (at in STARTS)}" for at in STARTS + OTHERS], GENOME, "column 4 looks like"),
+        ([f"chr {at} {at + 1} x 0 + 40 {1.0 * (at in STARTS)}" for at in STARTS + OTHERS], GENOME, "column 8 looks"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_mismatch_names_its_cause(rows, genome, cause):
     with pytest.raises(UserError, match=cause):
@@ -86,10 +97,7 @@ def test_a_mismatch_names_its_cause(rows, genome, cause):
 
 def test_planted_motifs_are_found(folder):
     motifs = find_motifs(read_methylome(*simulate_methylome(folder), CallFilter()).examples)
-    assert [(motif.pattern[-5:], motif.position) for motif in motifs if motif.share_called > 0.6] in (
-        [("CTAG", 1), ("GCWGC", 2)],
-        [("NCTAG", 4), ("GCWGC", 4)],
-    )
+    assert {(motif.pattern, motif.position) for motif in motifs} == {("BNNCTAG", 4), ("BNGCWGC", 4)}
 
 
 @pytest.mark.parametrize(("name", "motif"), [("mbovis", "CTAG"), ("tacidophilum", "CGCG")])

@@ -60,6 +60,13 @@ def test_the_default_cut_off_passes_at_most_one_negative_in_a_hundred(every, def
     assert 0 < (scores[~labels] >= stringencies[name].score).mean() <= 0.01
 
 
+def test_high_is_stricter_than_the_default_on_a_clean_methylome():
+    labels = np.arange(100_000) % 200 == 0
+    scores = sigmoid(np.random.default_rng(0).normal(5.5 * labels))
+    stringencies, name = fit_stringencies(Examples(random_windows(100_000), labels), scores)
+    assert stringencies["high"].false_positive_rate < stringencies[name].false_positive_rate < 0.001
+
+
 @pytest.mark.parametrize(
     ("score", "rate", "winner"),
     [(0.9485, 100, "new"), (0.9475, 100, "old"), (0.9505, 1, "new"), (0.951, 0.1, "old"), (0.95, 1, "old")],

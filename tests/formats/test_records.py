@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from fourmc.data.labelled import read_labelled
 from fourmc.errors import UserError
+from fourmc.formats.cells import text_cell, text_cells
 from fourmc.formats.genome import read_genome, stream_genome
 from fourmc.formats.records import read_batches
-from fourmc.formats.tables import text_cell, text_cells
 from fourmc.sequence import decode
 from tests.toys import random_sequence, random_windows
 
@@ -76,6 +76,11 @@ def test_tables_read_as_spreadsheets_save_them(delimiter, case, labels, title, a
     assert (decode(examples.windows), examples.labels.tolist()) == (WINDOWS, [True, False, True, False])
 
 
+def test_a_qualified_id_column_is_kept():
+    (batch,) = read_batches(saved(f"Plasmid,Site ID,Sequence\np,a,{WINDOWS[0]}\np,,{WINDOWS[1]}\n"))
+    assert batch.ids == ("a", "2")
+
+
 def test_bare_sequences_are_numbered():
     (batch,) = read_batches(saved("\n\n".join(WINDOWS)))
     assert (batch.ids, list(batch.sequences)) == (("1", "2", "3", "4"), WINDOWS)
@@ -118,6 +123,8 @@ def test_a_faulty_genome_is_refused(content, cause):
 def test_a_bad_label_names_its_line():
     with pytest.raises(UserError, match="line 3: the label is 'maybe'"):
         read_labelled(saved(f"sequence,label\n{WINDOWS[0]},1\n{WINDOWS[1]},maybe\n"))
+    with pytest.raises(UserError, match=r"line 3: the label is '0'.*--table"):
+        read_labelled(saved(f"sequence,label\n{WINDOWS[0]},1\n{WINDOWS[1]},0\n"), label=True)
 
 
 @given(st.lists(st.text('a=+-@"\t\r\n', max_size=3), max_size=4))

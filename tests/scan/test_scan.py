@@ -3,6 +3,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,6 +84,15 @@ def test_each_format_has_its_own_coordinates(genome, bundle, cli):
     assert cells("s.tsv")[2] == ["z", "34", "-", minus[6], "T" * 20 + "CTAG" + "T" * 17]
     assert cells("s.minus.bedgraph") == [["z", "33", "34", minus[6]]]
     assert gzip.decompress(Path("s.bed.gz").read_bytes()) == Path("s.bed").read_bytes()
+
+
+def test_a_table_is_written_as_its_name_says(genome, bundle, cli):
+    Path("windows.tsv").write_text('id\tsequence\n"a, ""b"""\tACGT\n')
+    for command, file in (("scan", genome), ("predict", "windows.tsv")):
+        for name in ("out.tsv", "out.csv"):
+            cli(command, file, "--model", bundle, "-o", name)
+        pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_table("out.tsv"))
+        assert "Name it .csv" in cli(command, file, "--model", bundle, "-o", "out.xlsx", status=1).err
 
 
 def test_a_bigwig_has_the_beds_sites(genome, bundle):

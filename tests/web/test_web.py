@@ -94,6 +94,11 @@ def test_files_of_windows_scan_too(client, content):
     assert (reply["contigs"], reply["scored"]) == (4, 4)
 
 
+def test_a_bad_window_in_a_table_names_its_line(client):
+    reply = client.post(SCANS, content=f"id,sequence\na>b,{WINDOWS[0]}\nc,ACGT\n".encode())
+    assert "The input, line 3: the length is 4" in reply.json()["message"]
+
+
 def test_a_request_can_name_only_a_listed_model(client):
     for name in ("models:%2Ffourmc-E.coli@champion", "..", "%2E%2E", "e_coli"):
         assert client.post(f"/api/models/{name}/invocations", json={"inputs": WINDOWS}).status_code in (400, 404, 405)

@@ -1,6 +1,7 @@
 """Training, searching and promoting against a real store."""
 
 import json
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from fourmc.errors import UserError
 from fourmc.models.card import METRICS
 from fourmc.tracking import registry, tags
 from tests.processes import run as run_program
-from tests.toys import planted_dataset, train_quickly
+from tests.toys import planted_dataset, random_sequence, train_quickly, write_fasta
 
 TINY = {"filters": 8, "epochs": 5, "batch_size": 64}
 
@@ -134,6 +135,17 @@ def test_models_of_overlapping_datasets_meet_on_windows_that_neither_has_seen(st
     assert workflows.evaluate("E.coli", "first").figures["test"].split.endswith("training unknown")
 
 
+def test_a_named_dataset_judges_the_contest_alone(store):
+    store.library.add(planted_dataset(3000), replace=True)
+    champion = train_quickly()
+    workflows.promote("simulated")
+    other = planted_dataset(400, seed=5, name="other")
+    store.library.add(replace(other, examples=Examples(other.examples.windows, ~other.examples.labels)))
+    challenger = train_quickly(dataset="other")
+    assert workflows.promote("simulated").version.candidate.run_id == champion.run_id
+    assert workflows.promote("simulated", dataset="other").version.candidate.run_id == challenger.run_id
+
+
 def test_a_champion_hides_the_shipped_model(store, cli):
     Path("windows.txt").write_text("A" * 20 + "C" + "A" * 20)
     assert "the shipped model for E.coli" in cli("predict", "windows.txt", "--model", "Escherichia coli").err
@@ -141,6 +153,7 @@ def test_a_champion_hides_the_shipped_model(store, cli):
     train_quickly(dataset="mine")
     workflows.promote("e_coli")
     assert "the champion models:/fourmc-E.coli/1" in cli("predict", "windows.txt", "--model", "E. coli").err
+    assert "the shipped model for E.coli" in cli("predict", "windows.txt", "--model", "shipped:E. coli").err
 
 
 def test_a_champion_scores_without_importing_mlflow(store):
@@ -175,3 +188,22 @@ def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(sto
     found = {line.split("\t")[2] for line in Path("mine-results/sites.bed").read_text().splitlines()}
     assert len(truth & found) > 0.85 * len(truth | found)
     assert "reliability" in Path("mine-results/report.html").read_text()
+
+
+def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, cli):
+    train_quickly()
+    champion = workflows.promote("simulated").version
+    genome = random_sequence(8000)
+    starts = {found.start() + 1 for found in re.finditer("CCGG", genome) if 20 < found.start() < 7970}
+    sites = starts | {start + 1 for start in starts}
+    Path("calls.bed").write_text("".join(f"chr\t{at}\t{at + 1}\n" for at in sites))
+    files = "--calls", "calls.bed", "--genome", write_fasta("genome.fa", {"chr": genome})
+    ran = cli(
+        "methylome", "b", "--species", "simulated", *files, "--code", "m5C", "--ensemble", 1, "--set", "filters=16"
+    )
+    assert "--model models:/fourmc-simulated/2" in ran.out
+    assert registry.champion(store, "simulated") == champion
+    rows = [line.split("\t") for line in Path("b-results/sites.bed").read_text().splitlines()]
+    found = {int(row[1]) for row in rows}
+    assert len(found & sites) > 0.8 * len(found | sites)
+    assert {row[3] for row in rows} == {"5mC"}

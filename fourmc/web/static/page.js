@@ -76,8 +76,9 @@ async function findSites() {
   }
   byId("summary").textContent =
     `${number(scan.called)} of ${number(scan.scored)} cytosines are called by the ${byId("model").value} model, in ` +
-    `${number(scan.contigs)} sequence${scan.contigs === 1 ? "" : "s"}; up to about ${number(scan.expected_false_calls)} ` +
-    `of the calls may be false. ${number(scan.skipped)} were skipped, being within 20 bases of an end or an ambiguous base.`;
+    `${number(scan.contigs)} sequence${scan.contigs === 1 ? "" : "s"}. If this is DNA of ${scan.species}, up to about ` +
+    `${number(scan.expected_false_calls)} of the calls may be false. ` +
+    `${number(scan.skipped)} were skipped, being within 20 bases of an end or an ambiguous base.`;
   for (const format of ["bed", "tsv"]) byId(format).href = `api/scans/${scan.id}/sites.${format}`;
   byId("contig").replaceChildren(...scan.tracks.map(({ contig }) => element("option", {}, contig)));
   showTrack();

@@ -1,0 +1,53 @@
+"""Writing tables. They are made as tab-separated text."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fourmc.errors import UserError
+from fourmc.formats.atomic import open_output
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_table(destination: Path | None, chunks: Iterable[bytes]) -> None:
+    """Each chunk is whole rows. A file named as CSV gets commas."""
+    name = destination.name.lower().removesuffix(".gz") if destination else ""
+    if name.endswith((".xlsx", ".xls")):
+        raise UserError(f"Cannot write {destination} as a workbook. Name it .csv or .tsv, which spreadsheets open.")
+    with open_output(destination) as stream:
+        stream.writelines(map(_with_commas, chunks) if name.endswith(".csv") else chunks)
+
+
+def text_cell(text: str) -> str:
+    """A user's text as one cell of tab-separated output, which a spreadsheet will not run as a formula."""
+    if text.startswith(_FORMULA_START):
+        text = "'" + text
+    if '"' in text or "\t" in text or "\n" in text or "\r" in text:
+        text = '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def text_cells(texts: Sequence[str]) -> Sequence[str]:
+    """Nearly always nothing needs escaping, which a few searches of the joined text can show."""
+    joined = "\0" + "\0".join(texts)
+    plain = not any(mark in joined for mark in '"\t\n\r') and not any(
+        start in joined and f"\0{start}" in joined for start in _FORMULA_START
+    )
+    return texts if plain else list(map(text_cell, texts))
+
+
+def number_rows(numbers: np.ndarray) -> list[str]:
+    """Each row as tab-separated text. Features take few distinct values, so each is formatted once."""
+    values, places = np.unique(numbers, return_inverse=True)
+    texts = np.array([f"{value:.7g}" for value in values.tolist()], object)
+    return list(map("\t".join, texts[places].tolist()))
+
+
+def _with_commas(rows: bytes) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(csv.reader(io.StringIO(rows.decode(), newline=""), delimiter="\t"))
+    return text.getvalue().encode()
