@@ -48,8 +48,11 @@ def log_model(run: Run, predictor: Predictor, partition_key: str) -> str:
 
 
 def load_model(store: Store, model_id: str) -> Predictor:
+    repository = _repository(store, model_id)
+    if not repository.list_artifacts(BUNDLE_FOLDER):
+        raise UserError(f"The files of the model {model_id} are missing from {repository.artifact_uri}. Restore them.")
     with tempfile.TemporaryDirectory() as folder:
-        return load_bundle(Path(_repository(store, model_id).download_artifacts(BUNDLE_FOLDER, folder)))
+        return load_bundle(Path(repository.download_artifacts(BUNDLE_FOLDER, folder)))
 
 
 def model_bytes(store: Store, model_id: str) -> int:

@@ -32,6 +32,14 @@ def test_a_workspace_works_where_it_now_is(store, folder, monkeypatch, relocate)
     assert old_files() == before
 
 
+def test_a_champion_without_its_files_says_so(store):
+    train_quickly()
+    workflows.promote("simulated")
+    shutil.rmtree("mlruns")
+    with pytest.raises(UserError, match=r"files of the model m-\w+ are missing from .*mlruns"):
+        champion_scores()
+
+
 def test_a_newer_workspace_asks_for_an_upgrade(store):
     with sqlite3.connect("mlflow.db") as connection:
         connection.execute("UPDATE fourmc_workspace SET format = 99")
