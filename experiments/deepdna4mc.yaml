@@ -162,3 +162,44 @@ tables:
       - {name: A. thaliana, dataset: zeng2020-1/A.thaliana, published: [0.678, 0.839, 0.84]}
       - {name: C. elegans, dataset: zeng2020-1/C.elegans, published: [0.789, 0.894, 0.903]}
       - {name: D. melanogaster, dataset: zeng2020-1/D.melanogaster, published: [0.749, 0.874, 0.896]}
+  - title: The short rows again, trained for longer
+    note: >
+      These are the rows over 0.02 below the paper, and those that their conclusions compare them with. Their validation
+      losses fell only once the rate had come down, and most were still falling after six epochs; the RNN of 256 cells
+      never left chance. So each is fitted once more, for 16 epochs at a rate annealed from 0.003. The test figures
+      above chose the rows, and the validation curves chose this one recipe. A second fit of only the low rows also gains
+      from luck.
+    step: train
+    show: *shown
+    shared:
+      split: random
+      dataset: zeng2020-1/C.elegans
+      settings: {epochs: 16, anneal: true, learning_rate: 0.003, patience: null}
+    budgets: {full: null}
+    rows:
+      - {name: C. elegans rnn 256, arch: rnn, settings.lstm_size: 256, published: [0.778, 0.889]}
+      - {name: C. elegans rnn 128, arch: rnn, published: [0.788, 0.893]}
+      - {name: C. elegans rnn 16, arch: rnn, settings.lstm_size: 16, published: [0.604, 0.801]}
+      - {name: C. elegans rnn-attention, arch: rnn-attention, published: [0.788, 0.893]}
+      - {name: C. elegans cnn, arch: cnn, published: [0.782, 0.891]}
+      - {name: C. elegans cnn-rnn 64, arch: cnn-rnn, settings.lstm_size: 64, published: [0.777, 0.888]}
+      - {name: C. elegans dict1, arch: cnn-rnn-attention, settings.encoding: dict1, published: [0.772, 0.885]}
+      - {name: C. elegans dict3, arch: cnn-rnn-attention, settings.encoding: dict3, published: [0.761, 0.88]}
+      - {name: A. thaliana rnn, dataset: zeng2020-1/A.thaliana, arch: rnn, published: [0.701, 0.85]}
+      - {name: A. thaliana cnn, dataset: zeng2020-1/A.thaliana, arch: cnn, published: [0.673, 0.836]}
+      - {name: zeng2020-2 cnn, dataset: &second zeng2020-2/C.elegans, arch: cnn, published: [0.821, 0.916]}
+      - {name: zeng2020-2 rnn, dataset: *second, arch: rnn, published: [0.746, 0.881]}
+      - {name: zeng2020-2 cnn-rnn, dataset: *second, arch: cnn-rnn, published: [0.796, 0.905]}
+      - {name: zeng2020-2 rnn-attention, dataset: *second, arch: rnn-attention, published: [0.783]}
+      - {name: zeng2020-2 cnn-rnn-attention, dataset: *second, arch: cnn-rnn-attention, published: [0.808]}
+    published:
+      claims:
+        - {claim: RNN beats CNN on A. thaliana, better: A. thaliana rnn, worse: A. thaliana cnn}
+        - {claim: RNN beats CNN on C. elegans, better: C. elegans rnn 128, worse: C. elegans cnn}
+        - {claim: 128 cells beat 16 in the RNN, better: C. elegans rnn 128, worse: C. elegans rnn 16}
+        - {claim: 128 cells beat 256 in the RNN, better: C. elegans rnn 128, worse: C. elegans rnn 256}
+        - {claim: A dictionary of bases beats one of 3-mers, better: C. elegans dict1, worse: C. elegans dict3}
+        - {claim: The CNN beats the RNN on zeng2020-2, better: zeng2020-2 cnn, worse: zeng2020-2 rnn}
+        - {claim: The CNN beats DeepDNA4mC on zeng2020-2, better: zeng2020-2 cnn, worse: zeng2020-2 cnn-rnn-attention}
+        - {claim: Attention helps the RNN on zeng2020-2, better: zeng2020-2 rnn-attention, worse: zeng2020-2 rnn}
+        - {claim: Attention helps the CNN-RNN on zeng2020-2, better: zeng2020-2 cnn-rnn-attention, worse: zeng2020-2 cnn-rnn}

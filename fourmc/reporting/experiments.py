@@ -1,6 +1,5 @@
 """An experiment's tables, each in the view that its file asks for."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -13,6 +12,7 @@ from fourmc.reporting.figure import Figure
 from fourmc.reporting.tables import (
     Json,
     baseline_table,
+    claims_table,
     finished_rows,
     results_table,
     row_name,
@@ -46,25 +46,8 @@ def _results(table: Json) -> dict[str, Json]:
 
 def _table(table: Json) -> Iterator[Block]:
     yield results_table(table)
-    results, claims = _results(table), []
-    for claim in table["published"].get("claims", ()):
-        if claim["better"] in results and claim["worse"] in results:
-            part, name = table["show"][0].split(".")
-            better, worse = (results[claim[side]]["figures"][part] for side in ("better", "worse"))
-            lead, margin = (
-                better[name] - worse[name],
-                math.hypot(*(np.ptp(each["intervals"][name]) / 2 for each in (better, worse))),
-            )
-            verdict = "holds" if lead > margin else "reversed" if lead < -margin else "within the noise"
-            claims.append(
-                {
-                    "the paper's conclusion": claim["claim"],
-                    f"our lead in {name}": f"{lead:+.3f} ± {margin:.3f}",
-                    "verdict": verdict,
-                }
-            )
-    if claims:
-        yield pd.DataFrame(claims)
+    if len(claims := claims_table(table)):
+        yield claims
 
 
 def _roc(table: Json) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """Results, as JSON, laid out as tables of text."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from fourmc.models.card import METRICS, Metrics, ModelCard
 Json = Mapping[str, Any]
 
 _NOT_RUN = "not run"
+# A row further below its published figure may be undertrained, and a lead over it would prove nothing.
+_REPRODUCED_WITHIN = 0.02
 
 
 def with_interval(figures: Json, name: str) -> str:
@@ -49,6 +52,24 @@ def results_table(table: Json) -> pd.DataFrame:
             line |= {"windows": f"{first['windows']:,}", "split": first["split"]}
         lines.append(line)
     return pd.DataFrame(lines).fillna("")
+
+
+def claims_table(table: Json) -> pd.DataFrame:
+    """A paper's conclusions, each judged by the first figure shown, of its two rows."""
+    rows, lines = {row_name(row): row for row in finished_rows(table)}, []
+    for claim in table["published"].get("claims", ()):
+        if {claim["better"], claim["worse"]} <= rows.keys():
+            part, name = table["show"][0].split(".")
+            ours = {each: rows[each]["result"]["figures"][part] for each in (claim["better"], claim["worse"])}
+            lead = ours[claim["better"]][name] - ours[claim["worse"]][name]
+            margin = math.hypot(*(np.ptp(each["intervals"][name]) / 2 for each in ours.values()))
+            verdict = "holds" if lead > margin else "reversed" if lead < -margin else "within the noise"
+            for each, figures in ours.items():
+                if figures[name] < np.ravel(rows[each].get("published", 0))[0] - _REPRODUCED_WITHIN:
+                    verdict = f"not judged: {each} is short of the paper"
+            line = {"the paper's conclusion": claim["claim"], f"our lead in {name}": f"{lead:+.3f} ± {margin:.3f}"}
+            lines.append(line | {"verdict": verdict})
+    return pd.DataFrame(lines)
 
 
 def figures_table(figures: Mapping[str, Metrics]) -> pd.DataFrame:
