@@ -10,7 +10,18 @@ import typer
 
 from benchmarks import page, readme
 
-GROUPS = ("scanning", "predicting", "training", "classifiers", "pruning", "jobs", "stores", "methylomes", "serving")
+GROUPS = (
+    "scanning",
+    "predicting",
+    "training",
+    "datasets",
+    "classifiers",
+    "pruning",
+    "jobs",
+    "stores",
+    "methylomes",
+    "serving",
+)
 
 
 def main(

@@ -4,6 +4,7 @@ import pytest
 
 from fourmc import workflows
 from fourmc.errors import UserError
+from fourmc.reporting.tables import claims_table
 from fourmc.tracking import tags
 from fourmc.workflows.protocols import FULL, Protocol, cells, job_class
 from tests.processes import ROOT
@@ -47,6 +48,15 @@ def test_cells_run_once_for_their_settings_and_data(store):
     store.library.add(planted_dataset(seed=4), replace=True)
     workflows.run("toy.yaml")
     assert runs() == [12, 4]
+
+
+def test_no_conclusion_is_judged_on_a_row_that_is_short_of_the_paper(store):
+    def verdict(experiment):
+        Path("toy.yaml").write_text(experiment)
+        return claims_table(workflows.run("toy.yaml", budget="small")["tables"][1])["verdict"].item()
+
+    assert verdict(EXPERIMENT) == "holds"
+    assert verdict(EXPERIMENT.replace("name: poor,", "name: poor, published: 0.99,")).startswith("not judged: poor")
 
 
 def test_a_misspelt_setting_stops_the_experiment_before_any_cell(store):
