@@ -73,15 +73,8 @@ def claims_table(table: Json) -> pd.DataFrame:
 
 
 def figures_table(figures: Mapping[str, Metrics]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "part": part,
-            **{name: each.describe(name) for name in METRICS},
-            "windows": f"{each.windows:,}",
-            "split": each.split,
-        }
-        for part, each in figures.items()
-    )
+    columns = {part: [*map(each.describe, METRICS), f"{each.windows:,}", each.split] for part, each in figures.items()}
+    return pd.DataFrame({"figure": [*METRICS, "windows", "split"]} | columns)
 
 
 def stringency_table(card: ModelCard) -> pd.DataFrame:
@@ -126,4 +119,4 @@ def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:
                 rates = assessment["false_calls_per_megabase"] if label == name else {}
                 line |= {f"false calls per Mb at recall {recall}": f"{rate:,.0f}" for recall, rate in rates.items()}
                 lines.append(line | {"windows": f"{figures['windows']:,}", "split": figures["split"]})
-    return pd.DataFrame(lines).fillna("")
+    return pd.DataFrame(lines).fillna("").drop_duplicates(keep="last")

@@ -55,7 +55,7 @@ def run_experiment(store: Store, file: Path, budget: str = FULL, workers: Worker
                 for (table, planned), kept in zip(plans, record["tables"], strict=True):
                     for row, result in zip(kept["rows"], runner.results(table, planned), strict=True):
                         row["result"] = result.model_dump(mode="json")
-                        if time.monotonic() > saved + _SAVE_EVERY_SECONDS:
+                        if row is kept["rows"][-1] or time.monotonic() > saved + _SAVE_EVERY_SECONDS:
                             run.log_json(RESULTS, record)
                             saved = time.monotonic()
             finally:
