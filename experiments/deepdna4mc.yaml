@@ -168,7 +168,7 @@ tables:
       losses fell only once the rate had come down, and most were still falling after six epochs; the RNN of 256 cells
       never left chance. So each is fitted once more, for 16 epochs at a rate annealed from 0.003. The test figures
       above chose the rows, and the validation curves chose this one recipe. A second fit of only the low rows also gains
-      from luck.
+      from luck. The CNNs and dict3 overfit at this length, which counts against them.
     step: train
     show: *shown
     shared:

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
@@ -67,6 +68,8 @@ def open_threads() -> Iterator[Workers]:
 def _processes(jobs: int) -> Iterator[Workers]:
     from joblib.externals.loky import ProcessPoolExecutor
 
+    # loky replaces a worker that has grown by 300 MB, as one does on importing TensorFlow. No task is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     limits = dict.fromkeys(_THREAD_LIMITS, str(max(1, available_cores() // jobs)))
     executor = ProcessPoolExecutor(jobs, env=limits, initializer=_serve_parent, initargs=(os.getpid(),))
     try:
