@@ -3,6 +3,7 @@ description: >
   Tables 2 to 7 of Yu et al. 2022 and their results on zeng2020-2, under the paper's random split, which leaks. The
   full protocol is the paper's text: rate 0.01, patience 20, and ten models averaged. A row has 80% of the windows for
   training, 10% for stopping and 10% for the test. A lead is judged against the two rows' intervals combined.
+  Those leave out the variation between fits, so a conclusion that holds narrowly is weak.
 budgets:
   small: >
     One model a row, trained for six epochs at a rate annealed from 0.008, and three of the ten folds in Table 7.
@@ -182,6 +183,7 @@ tables:
       - {name: C. elegans rnn 16, arch: rnn, settings.lstm_size: 16, published: [0.604, 0.801]}
       - {name: C. elegans rnn-attention, arch: rnn-attention, published: [0.788, 0.893]}
       - {name: C. elegans cnn, arch: cnn, published: [0.782, 0.891]}
+      - {name: "C. elegans cnn, six epochs", arch: cnn, <<: *small, published: [0.782, 0.891]}
       - {name: C. elegans cnn-rnn 64, arch: cnn-rnn, settings.lstm_size: 64, published: [0.777, 0.888]}
       - {name: C. elegans dict1, arch: cnn-rnn-attention, settings.encoding: dict1, published: [0.772, 0.885]}
       - {name: C. elegans dict3, arch: cnn-rnn-attention, settings.encoding: dict3, published: [0.761, 0.88]}
@@ -196,6 +198,7 @@ tables:
       claims:
         - {claim: RNN beats CNN on A. thaliana, better: A. thaliana rnn, worse: A. thaliana cnn}
         - {claim: RNN beats CNN on C. elegans, better: C. elegans rnn 128, worse: C. elegans cnn}
+        - {claim: "The same, against the CNN of six epochs", better: C. elegans rnn 128, worse: "C. elegans cnn, six epochs"}
         - {claim: 128 cells beat 16 in the RNN, better: C. elegans rnn 128, worse: C. elegans rnn 16}
         - {claim: 128 cells beat 256 in the RNN, better: C. elegans rnn 128, worse: C. elegans rnn 256}
         - {claim: A dictionary of bases beats one of 3-mers, better: C. elegans dict1, worse: C. elegans dict3}
