@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,8 @@ from fourmc.errors import UserError
 from fourmc.formats.atomic import open_output
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_SCORE_STARTS = np.array([f"\t{digits / 1000:.3f}" for digits in range(1001)], object)
+_ROW_ENDS = np.array([f"{digits:03}\t{call}\t\n" for call in ("false", "true") for digits in range(1000)], object)
 
 
 def write_table(destination: Path | None, chunks: Iterable[bytes]) -> None:
@@ -45,6 +47,20 @@ def number_rows(numbers: np.ndarray) -> list[str]:
     values, places = np.unique(numbers, return_inverse=True)
     texts = np.array([f"{value:.7g}" for value in values.tolist()], object)
     return list(map("\t".join, texts[places].tolist()))
+
+
+def prediction_rows(
+    ids: Sequence[str], sequences: Sequence[str], scores: np.ndarray, calls: np.ndarray, notes: Mapping[int, str]
+) -> str:
+    """Id, sequence, score, call and note. Formatting each score would cost more than computing it, so its two halves
+    are looked up."""
+    thousandths, millionths = np.divmod(np.rint(np.nan_to_num(scores) * 1e6).astype(np.intp), 1000)
+    sequences, pieces = text_cells(sequences), ["\t"] * (5 * len(ids))
+    pieces[0::5], pieces[2::5] = text_cells(ids), map(str.upper, sequences)
+    pieces[3::5], pieces[4::5] = _SCORE_STARTS[thousandths].tolist(), _ROW_ENDS[millionths + 1000 * calls].tolist()
+    for row, note in notes.items():
+        pieces[5 * row + 2 : 5 * row + 5] = sequences[row], "\t\t\t", text_cell(note) + "\n"
+    return "".join(pieces)
 
 
 def _with_commas(rows: bytes) -> bytes:

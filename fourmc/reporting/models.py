@@ -69,7 +69,8 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
         axes.set(xscale="log", xlabel="Windows per second of one core", ylabel=f"Validation {metric.upper()}")
         # The axis spans the intervals, so that a gap within the noise looks small.
         lows, highs = zip(*(entry.figures["validation"].intervals[metric] for entry in entries), strict=True)
-        axes.set_ylim(min(lows) - 0.001, max(highs) + 0.001)
+        room = 0.001 + 0.03 * (max(highs) - min(lows))
+        axes.set_ylim(min(lows) - room, max(highs) + room)
         # Whole powers of ten, which are the only ticks.
         axes.set_xlim(10 ** math.floor(math.log10(min(rates) / 1.1)), 10 ** math.ceil(math.log10(1.1 * max(rates))))
         axes.xaxis.set_major_formatter("{x:,.0f}")

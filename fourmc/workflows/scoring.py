@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fourmc.errors import UserError
-from fourmc.formats.cells import number_rows, text_cell, text_cells, write_table
+from fourmc.formats.cells import number_rows, prediction_rows, text_cell, text_cells, write_table
 from fourmc.formats.genome import stream_genome
 from fourmc.formats.records import read_batches
 from fourmc.formats.tracks import Sites, TrackFormat, write_track
@@ -33,18 +33,9 @@ def predict(file: File, model: Model, output: File | None = None, stringency: st
     def chunks(header: str) -> Iterator[bytes]:
         for batch in read_batches(Path(file)):
             result = predictor.call(batch.sequences, stringency)
-            ids, sequences = text_cells(batch.ids), text_cells(batch.sequences)
-            lines = [
-                f"{name}\t{sequence.upper()}\t{score:.6f}\t{('false', 'true')[call]}\t\n"
-                for name, sequence, score, call in zip(
-                    ids, sequences, result.scores.tolist(), result.calls.tolist(), strict=True
-                )
-            ]
-            for row, note in result.notes.items():
-                lines[row] = f"{ids[row]}\t{sequences[row]}\t\t\t{text_cell(note)}\n"
             skipped = len(result.notes)
-            counts.update(scored=len(lines) - skipped, called=int(result.calls.sum()), skipped=skipped)
-            yield (header + "".join(lines)).encode()
+            counts.update(scored=len(batch.ids) - skipped, called=int(result.calls.sum()), skipped=skipped)
+            yield (header + prediction_rows(batch.ids, batch.sequences, **vars(result))).encode()
             header = ""
 
     write_table(destination, chunks("id\tsequence\tscore\tcall\tnote\n"))

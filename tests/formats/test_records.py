@@ -2,6 +2,7 @@ import gzip
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from fourmc.data.labelled import read_labelled
 from fourmc.errors import UserError
-from fourmc.formats.cells import text_cell, text_cells
+from fourmc.formats.cells import prediction_rows, text_cell, text_cells
 from fourmc.formats.genome import read_genome, stream_genome
 from fourmc.formats.records import read_batches
 from fourmc.sequence import decode
@@ -130,3 +131,11 @@ def test_a_bad_label_names_its_line():
 @given(st.lists(st.text('a=+-@"\t\r\n', max_size=3), max_size=4))
 def test_the_fast_escape_equals_the_plain_one(texts):
     assert list(text_cells(texts)) == [text_cell(text) for text in texts]
+
+
+@given(st.floats(0, 1), st.booleans())
+def test_a_looked_up_score_equals_a_formatted_one(score, call):
+    rows = prediction_rows(["a", "=b"], ["acgt", "x"], np.array([score, np.nan]), np.array([call, False]), {1: "short"})
+    scored, skipped = (row.split("\t") for row in rows.splitlines())
+    assert float(scored.pop(2)) == pytest.approx(score, abs=5.01e-7)
+    assert (scored, skipped) == (["a", "ACGT", str(call).lower(), ""], ["'=b", "x", "", "", "short"])
