@@ -37,12 +37,10 @@ def read_labelled(path: Path, label: bool | None = None, skipped: list[str] | No
 
 def _label(path: Path, line: int, cell: str | None, of_file: bool | None) -> bool:
     found = parse_label(cell) if cell else None
-    if of_file is not None:
-        if found in (None, of_file):
-            return of_file
-        remedy = "Give a table with both kinds as --table."
-    elif found is not None:
-        return found
-    else:
-        remedy = "Write 1/0, true/false or positive/negative."
+    label = found if of_file is None else of_file
+    if label is not None and found in (None, label):
+        return label
+    remedy = (
+        "Write 1/0, true/false or positive/negative." if found is None else "Give a table with both kinds as --table."
+    )
     raise UserError(f"{name_of(path)}, line {line}: the label is {cell!r}. {remedy}")

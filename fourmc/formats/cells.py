@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,13 @@ def write_table(destination: Path | None, chunks: Iterable[bytes]) -> None:
         raise UserError(f"Cannot write {destination} as a workbook. Name it .csv or .tsv, which spreadsheets open.")
     with open_output(destination) as stream:
         stream.writelines(map(_with_commas, chunks) if name.endswith(".csv") else chunks)
+
+
+def under_header(header: str, batches: Iterable[str]) -> Iterator[bytes]:
+    """The header waits for the first batch of rows, so that bad input leaves standard output empty."""
+    batches = iter(batches)
+    yield (header + next(batches, "")).encode()
+    yield from map(str.encode, batches)
 
 
 def text_cell(text: str) -> str:

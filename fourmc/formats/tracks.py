@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path, open_output
-from fourmc.formats.cells import text_cell, write_table
+from fourmc.formats.cells import text_cell, under_header, write_table
 from fourmc.sequence import MARK, WINDOW, Windows, decode
 
 TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
@@ -99,11 +99,7 @@ _TEXT: dict[str, tuple[str, Callable[[Sites], list[str]]]] = {
 
 def track_text(batches: Iterable[Sites], kind: TrackFormat) -> Iterator[bytes]:
     header, lines = _TEXT[kind]
-    for sites in batches:
-        # The header waits for the first batch, so that bad input leaves standard output empty.
-        yield (header + "".join(lines(sites))).encode()
-        header = ""
-    yield header.encode()
+    return under_header(header, ("".join(lines(sites)) for sites in batches))
 
 
 def write_track(

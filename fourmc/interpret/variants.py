@@ -10,7 +10,7 @@ import numpy as np
 
 from fourmc.data.reference import Reference
 from fourmc.errors import UserError
-from fourmc.formats.cells import text_cell
+from fourmc.formats.cells import text_cell, under_header
 from fourmc.formats.vcf import Variant, read_variants
 from fourmc.models.predictor import Predictor
 from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, C, G, cut_windows
@@ -30,10 +30,12 @@ class VariantEffects:
 
     def table(self, vcf: Path) -> Iterator[bytes]:
         """A row for each cytosine, in either allele, whose window holds the variant. No cytosine scores 0."""
-        variants, header = (each for each in read_variants(vcf) if self._is_usable(vcf, each)), _HEADER
-        while (batch := list(itertools.islice(variants, _BATCH))) or header:
-            yield (header + "".join(self._rows(batch) if batch else ())).encode()
-            header = ""
+        return under_header(_HEADER, self._batches(vcf))
+
+    def _batches(self, vcf: Path) -> Iterator[str]:
+        variants = (each for each in read_variants(vcf) if self._is_usable(vcf, each))
+        while batch := list(itertools.islice(variants, _BATCH)):
+            yield "".join(self._rows(batch))
 
     def _is_usable(self, vcf: Path, variant: Variant) -> bool:
         place = f"{vcf}, line {variant.line}"

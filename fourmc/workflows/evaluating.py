@@ -33,7 +33,7 @@ class ModelJob(Job):
 
 
 def _is_own(predictor: Predictor, dataset: Dataset) -> bool:
-    return next(iter(predictor.card.datasets.values())) == dataset.digest
+    return predictor.card.datasets[predictor.card.dataset] == dataset.digest
 
 
 class EvaluateJob(ModelJob):

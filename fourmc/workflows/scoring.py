@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fourmc.errors import UserError
-from fourmc.formats.cells import number_rows, prediction_rows, text_cell, text_cells, write_table
+from fourmc.formats.cells import number_rows, prediction_rows, text_cell, text_cells, under_header, write_table
 from fourmc.formats.genome import stream_genome
 from fourmc.formats.records import read_batches
 from fourmc.formats.tracks import Sites, TrackFormat, write_track
@@ -30,15 +30,14 @@ def predict(file: File, model: Model, output: File | None = None, stringency: st
     """Write a row for each window in the file, and return the counts of those scored, called and skipped."""
     destination, predictor, counts = _destination(output, file), _predictor(model), Counter[str]()
 
-    def chunks(header: str) -> Iterator[bytes]:
+    def rows() -> Iterator[str]:
         for batch in read_batches(Path(file)):
             result = predictor.call(batch.sequences, stringency)
             skipped = len(result.notes)
             counts.update(scored=len(batch.ids) - skipped, called=int(result.calls.sum()), skipped=skipped)
-            yield (header + prediction_rows(batch.ids, batch.sequences, **vars(result))).encode()
-            header = ""
+            yield prediction_rows(batch.ids, batch.sequences, result.scores, result.calls, result.notes)
 
-    write_table(destination, chunks("id\tsequence\tscore\tcall\tnote\n"))
+    write_table(destination, under_header("id\tsequence\tscore\tcall\tnote\n", rows()))
     return dict(counts)
 
 
@@ -89,16 +88,15 @@ def encode(file: File, encoding: str, output: File | None = None) -> None:
 
     columns = column_names(encoding)
 
-    def chunks(header: str) -> Iterator[bytes]:
+    def rows() -> Iterator[str]:
         for batch in read_batches(Path(file), math.ceil(2**21 / len(columns))):
             parsed, ids = parse_windows(batch.sequences), text_cells(batch.ids)
             cells = np.full(len(ids), "\t" * (len(columns) - 1), object)
             cells[parsed.usable] = number_rows(encode_windows(parsed.windows, encoding))
             lines = (f"{ids[row]}\t{text}\t{text_cell(parsed.notes.get(row, ''))}\n" for row, text in enumerate(cells))
-            yield (header + "".join(lines)).encode()
-            header = ""
+            yield "".join(lines)
 
-    write_table(_destination(output, file), chunks("\t".join(["id", *columns, "note\n"])))
+    write_table(_destination(output, file), under_header("\t".join(["id", *columns, "note\n"]), rows()))
 
 
 def variants(

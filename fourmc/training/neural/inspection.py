@@ -38,9 +38,9 @@ def attribute(model: keras.Model, windows: Windows, background: Windows) -> Attr
             return found
     # Each path starts at a real window. One from the mean window, which is no DNA, can reverse a motif's sign.
     starts = np.resize(references, inputs.shape)
+    change = _logits(model, inputs) - _logits(model, starts)
     for steps in _PATH_STEPS:
-        values = _integrated_gradients(model, inputs, starts, steps)
-        found = _checked("integrated gradients", values, change=_logits(model, inputs) - _logits(model, starts))
+        found = _checked("integrated gradients", _integrated_gradients(model, inputs, starts, steps), change)
         if found.error <= TOLERANCE:
             break
     return found
