@@ -64,4 +64,4 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 	--no-emit-package h5py pyproject.toml
 lock:
 	$(LOCK) -o requirements.txt
-	$(LOCK) --all-extras --constraint requirements.txt -o requirements-dev.txt
+	$(LOCK) --extra cluster --extra dev --constraint requirements.txt -o requirements-dev.txt

@@ -13,8 +13,8 @@ from mlflow.entities import Metric, Param
 from benchmarks.page import Row
 from benchmarks.timing import command, timed
 from fourmc.data.library import Library
-from fourmc.tracking import tags
 from fourmc.tracking.store import Store
+from fourmc.tracking.tags import Tag
 from tests.processes import FOURMC, MLFLOW, postgres_server, serving
 from tests.toys import planted_dataset
 
@@ -32,10 +32,10 @@ def _trials_per_second() -> float:
 
 def _fill(store: Store) -> None:
     """The copies have every figure and tag, but only the originals own a model."""
-    trials = list(store.runs({tags.KIND: "trial"}))
+    trials = list(store.runs({Tag.KIND: "trial"}))
     for number in range(_TRIALS, _RUNS):
         info, data = trials[number % _TRIALS].info, trials[number % _TRIALS].data
-        labels = {name: value for name, value in data.tags.items() if name != tags.MODEL}
+        labels = {name: value for name, value in data.tags.items() if name != Tag.MODEL}
         run_id = store.client.create_run(info.experiment_id, tags=labels).info.run_id
         metrics = [Metric(name, value, 0, 0) for name, value in data.metrics.items()]
         store.client.log_batch(run_id, metrics, [Param(*each) for each in data.params.items()])

@@ -60,7 +60,9 @@ tables:
       - {dataset: li2020/C.elegans, published: 0.9526}
       - {dataset: li2020/D.melanogaster, published: 0.9468}
     budgets:
-      small: {settings: {filters: 32, epochs: 6, anneal: true, patience: null, batch_size: 128, learning_rate: 0.005}}
+      small:
+        tuned: false
+        settings: {filters: 32, epochs: 6, anneal: true, patience: null, batch_size: 128, learning_rate: 0.005}
   - title: One convnet with its defaults, on the same test parts
     step: train
     show: *shown

@@ -2,9 +2,17 @@
 
 import importlib
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from fourmc.errors import UserError
+
+if TYPE_CHECKING:
+    from fourmc.features.transformer import Encoder
+    from fourmc.tracking.loading import load
+    from fourmc.training.architecture import FloatRange, IntRange
+
+__version__ = "0.2.0"
+__all__ = ["Encoder", "FloatRange", "IntRange", "UserError", "load"]
 
 # These libraries read their switches once, on import.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -13,13 +21,21 @@ os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# MLflow would retry a dead server for four minutes. A search can resume, so it is better to stop and say so.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
 
 # Each name is imported on first use, so that loading a model never pays for the training stack.
-_API = {"UserError": "errors", "Encoder": "features.transformer", "load": "workflows.loading"}
-__all__ = list(_API)
+_MODULES = {
+    "Encoder": "features.transformer",
+    "FloatRange": "training.architecture",
+    "IntRange": "training.architecture",
+    "load": "tracking.loading",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _API:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_API[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

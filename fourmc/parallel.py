@@ -8,8 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 from fourmc.cores import available_cores
@@ -18,7 +17,8 @@ from fourmc.errors import UserError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_BYTES_PER_WORKER = 1_500_000_000  # TensorFlow, and a dataset of ordinary size.
 _CLUSTER_TIMEOUT = 10
 
 
@@ -29,10 +29,24 @@ class _Inline(Executor):
         return future
 
 
-@dataclass(frozen=True)
 class Workers:
-    executor: Executor
-    size: int
+    """An executor, and how many tasks it runs at once."""
+
+    def __init__(self, executor: Executor, size: int) -> None:
+        self.executor = executor
+        self.size = size
+        self.asked_for = size  # How many the user set up. It is 0 where the machine's cores decide.
+
+    def for_tasks(self, count: int) -> "Workers":
+        """The workers that are worth using for this many tasks."""
+        return self if count > 1 else INLINE
+
+    def __reduce__(self) -> str:
+        """In a worker, further work runs there."""
+        return "INLINE"
+
+    def recover(self) -> None:
+        """Make the executor usable again after one of its workers has died."""
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Items are drawn only as workers come free, so a stream stays a stream."""
@@ -48,10 +62,53 @@ class Workers:
 INLINE = Workers(_Inline(), 1)
 
 
-def open_workers(jobs: int, scheduler: str | None = None) -> AbstractContextManager[Workers]:
-    if scheduler:
-        return _cluster(scheduler)
-    return _processes(jobs) if jobs > 1 else nullcontext(INLINE)
+class _Processes(Workers):
+    """They start only when there is work for them, and are kept for the next."""
+
+    def __init__(self, jobs: int | None) -> None:
+        super().__init__(_Inline(), 1)
+        self.asked_for = jobs or 0
+        self._most = jobs or default_jobs()
+
+    def for_tasks(self, count: int) -> Workers:
+        wanted = min(count, self._most)
+        if wanted <= 1:
+            return INLINE
+        if wanted > self.size:
+            self.size = wanted
+            self.recover()
+        return self
+
+    def recover(self) -> None:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        self.close()
+        # loky replaces a worker that has grown by 300 MB, as one does on importing TensorFlow. No task is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+        cores_each = max(1, available_cores() // self.size)
+        limits = dict.fromkeys(_THREAD_LIMITS, str(cores_each))
+        self.executor = ProcessPoolExecutor(self.size, env=limits, initializer=_serve_parent, initargs=(os.getpid(),))
+
+    def close(self) -> None:
+        if not isinstance(self.executor, _Inline):
+            self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+
+def open_workers(jobs: int | None, scheduler: str | None = None) -> AbstractContextManager[Workers]:
+    """Ask them `for_tasks` before use. Without `jobs`, there are as many as the cores and the memory allow."""
+    return _cluster(scheduler) if scheduler else _processes(jobs)
+
+
+def default_jobs() -> int:
+    import psutil
+
+    memory_for = psutil.virtual_memory().available // _BYTES_PER_WORKER
+    return max(1, min(available_cores(), memory_for))
+
+
+def is_lost_worker(error: BaseException | None) -> bool:
+    """Whether a task ended because its process died, on this machine or on a cluster."""
+    return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
 
 
 @contextmanager
@@ -65,19 +122,14 @@ def open_threads() -> Iterator[Workers]:
 
 
 @contextmanager
-def _processes(jobs: int) -> Iterator[Workers]:
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    # loky replaces a worker that has grown by 300 MB, as one does on importing TensorFlow. No task is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-    limits = dict.fromkeys(_THREAD_LIMITS, str(max(1, available_cores() // jobs)))
-    executor = ProcessPoolExecutor(jobs, env=limits, initializer=_serve_parent, initargs=(os.getpid(),))
+def _processes(jobs: int | None) -> Iterator[Workers]:
+    workers = _Processes(jobs)
     try:
-        yield Workers(executor, jobs)
-    except BrokenExecutor:
-        raise UserError("A worker was killed, perhaps for memory. Run this again, with fewer --jobs.") from None
+        yield workers
+    except BrokenExecutor as error:
+        raise UserError("A worker was killed, perhaps for memory. Run this again, with fewer --jobs.") from error
     finally:
-        executor.shutdown(kill_workers=True)
+        workers.close()
 
 
 def _serve_parent(parent: int) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fourmc.commands.import_dataset import Imported
+    from fourmc.commands.promote import Promotion
+    from fourmc.commands.result import Result
     from fourmc.data.motifs import Motif
     from fourmc.models.card import Metrics
-    from fourmc.workflows.datasets import Imported
-    from fourmc.workflows.jobs import Result
-    from fourmc.workflows.promotion import Promotion
 
 
 def say(text: str) -> None:
@@ -27,15 +27,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def figures_table(figures: dict[str, "Metrics"]) -> str:
+def metrics_table(metrics: dict[str, "Metrics"]) -> str:
     from fourmc.models.card import METRICS
 
-    rows = [[name, *(each.describe(name) for each in figures.values())] for name in METRICS]
-    rows.append(["cut-off", *(f"{each.threshold:.3f}" for each in figures.values())])
+    rows = [[name, *(each.describe(name) for each in metrics.values())] for name in METRICS]
+    rows.append(["cut-off", *(f"{each.threshold:.3f}" for each in metrics.values())])
     notes = [
-        f"{part}: {each.windows:,} windows, {each.positives:,} positive; {each.split}" for part, each in figures.items()
+        f"{part}: {each.windows:,} windows, {each.positives:,} positive; {each.split}" for part, each in metrics.items()
     ]
-    return "\n".join([table(["", *figures], rows), "Brackets hold 95% intervals.", *notes])
+    return "\n".join([table(["", *metrics], rows), "Brackets hold 95% intervals.", *notes])
 
 
 def motifs_table(motifs: Iterable["Motif"]) -> str:
@@ -48,7 +48,7 @@ def print_result(result: "Result", as_json: bool) -> None:
         print_json(result.summary())
         return
     baseline = result.assessment and result.assessment.motif_baseline
-    print(figures_table(result.figures | ({"motifs alone": baseline} if baseline else {})))
+    print(metrics_table(result.metrics | ({"motifs alone": baseline} if baseline else {})))
     if result.assessment:
         if baseline:
             print(f"The motifs alone are those of the training part:\n{motifs_table(result.assessment.motifs)}")
@@ -58,37 +58,19 @@ def print_result(result: "Result", as_json: bool) -> None:
 
 
 def print_promotion(promotion: "Promotion", as_json: bool) -> None:
-    from fourmc.workflows.loading import SHIPPED_PREFIX, shipped
-
-    version, contest = promotion.version, promotion.contest
     if as_json:
-        about = {
-            "species": version.species,
-            "version": version.number,
-            "model": version.uri,
-            "changed": promotion.changed,
-        }
-        figures = {part: each.model_dump() for part, each in promotion.figures.items()}
-        print_json(about | figures | {"contest": contest and contest.model_dump()})
+        print_json(promotion.summary())
         return
-    if contest:
-        rows = (
-            [
-                each.model,
-                each.arch,
-                each.dataset,
-                f"{each.score:.4f}",
-                "[{:+.4f}, {:+.4f}]".format(*each.behind_winner),
-                round(each.windows_per_second),
-            ]
-            for each in contest.standings
-        )
-        print(table(["model", "arch", "dataset", contest.metric, "winner's lead", "windows/s"], rows))
-        print(f"Compared on {contest.windows:,} validation windows. A lead is a paired 95% interval.\n")
-    print(figures_table(promotion.figures))
-    print(f"The champion of {version.species} {'is now' if promotion.changed else 'remains'} {version.uri}.")
-    if version.species in shipped():
-        say(f"--model {version.species} means it here. The shipped model is --model {SHIPPED_PREFIX}{version.species}.")
+    if promotion.contest:
+        header, *rows = promotion.contest.table()
+        print(f"{table(header, rows)}\nA lead is a paired 95% interval.\n")
+    print(metrics_table(promotion.metrics))
+    if promotion.model != promotion.champion:
+        print(f"Registered {promotion.model}. {promotion.reason}")
+        print(f"The champion of {promotion.species} remains {promotion.champion}.")
+    else:
+        verb = "is now" if promotion.changed else "remains"
+        print(f"The champion of {promotion.species} {verb} {promotion.champion}. {promotion.reason}")
 
 
 def scan_summary(summary: dict[str, Any]) -> str:

@@ -3,17 +3,18 @@
 import atexit
 import gc
 import logging
-import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from fourmc import __version__
-from fourmc.cli import data, fitting, registry, scoring, studying
-from fourmc.errors import UserError
+from fourmc.cli import analysis, data, fitting, registry, scoring
+from fourmc.cli.parsing import take_debug
+from fourmc.errors import UserError, without_credentials
 
 app = typer.Typer(
     help="Find, keep and use the best model of DNA N4-methylcytosine (4mC) sites for a species.",
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (scoring, fitting, registry, studying):
+for commands in (scoring, fitting, registry, analysis):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 
@@ -49,16 +50,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.handlers, log.propagate = [logging.StreamHandler()], False
     # Epochs and folds are for someone who is watching.
     log.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.INFO)
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if "MLFLOW_RUN_ID" in os.environ:
-        # `mlflow run -P min_score=0.9` arrives as --min_score.
-        arguments = [each.replace("_", "-") if each.startswith("--") else each for each in arguments]
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    debug = take_debug(given)
     try:
-        app(list(arguments), prog_name="fourmc")
+        app(given, prog_name="fourmc")
     except BrokenPipeError:
         sys.exit(128 + signal.SIGPIPE)
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
+    except (UserError, OSError, MemoryError) as error:
+        if debug:
+            error.__suppress_context__ = False
+            print(without_credentials("".join(traceback.format_exception(error))), file=sys.stderr)
+        sys.exit(f"Error: {without_credentials(_message(error))}")
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {UserError(f'{place}{error.strerror or error}')}. Nothing was left half-written.")
+        return f"{place}{error.strerror or error}. Nothing was left half-written."
+    if isinstance(error, MemoryError):
+        return "There was not enough memory. Use smaller settings, or fewer --jobs."
+    return str(error)

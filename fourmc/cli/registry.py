@@ -1,78 +1,59 @@
 """Commands for the registry."""
 
 import sys
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING
 
 import typer
 
 from fourmc import workflows
-from fourmc.cli import options as o
+from fourmc.cli.building import Call, Json, command
 from fourmc.cli.display import print_json, print_promotion, say, table
+
+if TYPE_CHECKING:
+    from fourmc.commands.clean import Reclaimable
 
 app = typer.Typer()
 
 
-@app.command()
-def promote(
-    species: o.Species,
-    dataset: Annotated[str | None, typer.Option(help="Let only its models challenge, on its windows.")] = None,
-    version: Annotated[int | None, typer.Option(help="Roll back to this version, with no contest.")] = None,
-    model: Annotated[str | None, typer.Option(help="Appoint this models:/ URI, with no contest.")] = None,
-    as_json: o.Json = False,
-) -> None:
-    """Make the best model of a species its champion."""
-    print_promotion(workflows.promote(**o.passed_on(locals())), as_json)
+@command(app, workflows.promote)
+def promote(call: Call, as_json: Json = False) -> None:
+    print_promotion(call(), as_json)
 
 
-@app.command()
-def models(as_json: o.Json = False) -> None:
-    """List the registered and the shipped models."""
-    rows = workflows.models()
+@command(app, workflows.models)
+def models(call: Call, as_json: Json = False) -> None:
+    rows = call()
     if as_json:
         print_json(rows)
         return
-    lines = (
-        [
-            *map(row.get, ("species", "role", "arch", "dataset")),
-            f"{row['test_auc']:.3f}",
-            f"{row['test_ap']:.3f}",
-            row["model"],
-        ]
-        for row in rows
-    )
-    print(table(["species", "role", "arch", "dataset", "test AUC", "test AP", "model"], lines))
+    for row in rows:
+        row |= {name: "" if row[name] is None else f"{row[name]:.3f}" for name in ("test_auc", "test_ap")}
+    columns = ("species", "role", "arch", "dataset", "test_auc", "test_ap", "model", "note")
+    header = ["species", "role", "arch", "dataset", "test AUC", "test AP", "model", ""]
+    print(table(header, ([row[name] for name in columns] for row in rows)))
 
 
-@app.command()
-def export(model: o.Model, output: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")]) -> None:
-    """Write a model as a portable bundle, with the windows it was fitted on."""
-    workflows.export(model, output)
-    say(f"Wrote {output}")
+@command(app, workflows.export)
+def export(call: Call) -> None:
+    call()
+    say(f"Wrote {call.keywords['output']}")
 
 
-@app.command("import")
-def import_model(
-    bundle: Annotated[Path, typer.Argument(help="A folder that `export` wrote.")], as_json: o.Json = False
-) -> None:
-    """Register a bundle here, and let it compete for champion."""
-    print_promotion(workflows.import_model(bundle), as_json)
+@command(app, workflows.import_model, "import")
+def import_model(call: Call, as_json: Json = False) -> None:
+    print_promotion(call(), as_json)
 
 
-@app.command()
-def clean(yes: Annotated[bool, typer.Option("--yes", help="Remove them without asking.")] = False) -> None:
-    """List the models of losing trials, and offer to remove them."""
+@command(app, workflows.clean)
+def clean(call: Call) -> None:
+    yes = call.keywords["yes"]
 
-    def confirm(losing: list[Any]) -> bool:
-        if not losing:
-            return False
-        print(table(["trial", "model", "kB"], ([each.name, each.model_id, each.bytes // 1000] for each in losing)))
-        return yes or (sys.stdin.isatty() and typer.confirm("Remove these models?", err=True))
+    def confirm(losing: "list[Reclaimable]") -> bool:
+        print(table(["trial", "model", "kB"], ([each.name, each.model.id, each.bytes // 1000] for each in losing)))
+        return not yes and sys.stdin.isatty() and typer.confirm("Remove these models?", err=True)
 
-    removed = workflows.clean(confirm)
-    megabytes = sum(each.bytes for each in removed) / 1e6
-    say(
-        f"Removed {len(removed)} models, {megabytes:.1f} MB."
-        if removed or yes
-        else "Removed nothing. --yes removes what is listed."
-    )
+    removed = call(confirm=confirm)
+    if removed or yes:
+        say(f"Removed {len(removed)} models, {sum(each.bytes for each in removed) / 1e6:.1f} MB.")
+    else:
+        say("Removed nothing. --yes removes what is listed.")

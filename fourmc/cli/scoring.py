@@ -4,75 +4,46 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from fourmc import defaults, workflows
-from fourmc.cli import options as o
+from fourmc.cli.building import Call, Json, command
 from fourmc.cli.display import print_json, say, scan_summary
+from fourmc.cli.parsing import StrictCommand
 
 app = typer.Typer()
 
-Windows = Annotated[Path, typer.Argument(help="FASTA, a table or one window per line; - for standard input.")]
-Format = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
+
+@command(app, workflows.predict)
+def predict(call: Call) -> None:
+    say("{scored:,} windows scored, {called:,} called, {skipped:,} skipped".format_map(call()))
 
 
-@app.command()
-def predict(file: Windows, model: o.Model, output: o.Output = None, stringency: o.Stringency = None) -> None:
-    """Score 41-base windows that have a C in the middle."""
-    counts = workflows.predict(file, model, output, stringency)
-    say("{scored:,} windows scored, {called:,} called, {skipped:,} skipped".format_map(counts))
-
-
-@app.command()
-def scan(
-    fasta: Annotated[Path, typer.Argument(help="Plain or compressed; - for standard input.")],
-    model: o.Model,
-    output: o.Output = None,
-    format: Annotated[Format | None, typer.Option(help="By default, as the output's name ends, or BED.")] = None,
-    stringency: o.Stringency = None,
-    min_score: Annotated[float | None, typer.Option(help="A cut-off from 0 to 1, instead of a stringency.")] = None,
-    circular: Annotated[bool, typer.Option("--circular", help="Join each contig's ends.")] = False,
-    region: Annotated[str | None, typer.Option(help="NAME or NAME:FIRST-LAST, counted from 1.")] = None,
-    scheduler: o.Scheduler = None,
-    as_json: o.Json = False,
-) -> None:
-    """Score every cytosine on both strands of a genome."""
-    options = o.passed_on(locals())
-    if as_json and output is None:
+@command(app, workflows.scan)
+def scan(call: Call, as_json: Json = False) -> None:
+    to_stdout = str(call.keywords.get("output", "-")) == "-"
+    if as_json and to_stdout:
         raise typer.BadParameter("--json takes standard output, so name the sites' file with --output.")
-    with _progress_bar(fasta, hidden=output is None and sys.stdout.isatty()) as advance:
-        summary = workflows.scan(**options, on_progress=advance)
+    with _progress_bar(call.keywords["fasta"], hidden=to_stdout and sys.stdout.isatty()) as advance:
+        summary = call(on_progress=advance)
     say(scan_summary(summary))
     if as_json:
         print_json(summary)
 
 
-@app.command()
-def variants(
-    vcf: Annotated[Path, typer.Argument(help="Plain or compressed.")],
-    genome: Annotated[Path, typer.Option(help="The reference, in FASTA.")],
-    model: o.Model,
-    output: o.Output = None,
-    stringency: o.Stringency = None,
-) -> None:
-    """Predict how single-base variants change nearby sites."""
-    counts = workflows.variants(**o.passed_on(locals()))
-    say("\n".join(f"{count:,} {what}" for what, count in counts.items()))
+@command(app, workflows.variants)
+def variants(call: Call) -> None:
+    say("\n".join(f"{count:,} {what}" for what, count in call().items()))
 
 
-@app.command()
-def encode(
-    file: Windows,
-    encoding: Annotated[list[str], typer.Option(help="Such as ncp or binary+enac. May be repeated.")],
-    output: o.Output = None,
-) -> None:
-    """Write windows as a table of features."""
-    workflows.encode(file, "+".join(encoding), output)
+@command(app, workflows.encode)
+def encode(call: Call) -> None:
+    call()
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def web(
     host: Annotated[str, typer.Option(help="The page has no login, so think before opening it up.")] = defaults.HOST,
     port: int = defaults.PORT,

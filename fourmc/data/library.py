@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Library:
     folder: Path  # Of the imports.
     # What has been read so far. It goes along to a worker, which may not see this disk.
     loaded: dict[str, Dataset] = field(default_factory=dict)
+    divided: dict[Any, Any] = field(default_factory=dict)  # Partitions, which take seconds for a methylome.
 
     def entries(self) -> list[DatasetEntry]:
         entries = []
@@ -64,6 +66,17 @@ class Library:
         test, mark = in_test if about["test_windows"] else None, about.get("mark", MARK)
         return Dataset(name, about["species"], about["credit"], sets["all"], test, about["megabases"], mark)
 
+    def holds_other(self, name: str, digest: str, species: str | None = None, mark: str | None = None) -> bool:
+        """Whether the import of this name was replaced: it now has other windows, labels, species or mark."""
+        if name not in self._imports():
+            return False
+        about, _ = read_archive(self._imports()[name], with_sets=False)
+        same = about["digest"] == digest and species in (None, about["species"])
+        return not (same and mark in (None, about.get("mark", MARK)))
+
+    def __contains__(self, name: str) -> bool:
+        return name in benchmarks() or name in self._imports()
+
     def check_name(self, name: str) -> None:
         if not _NAME.fullmatch(name):
             raise UserError(f"{name!r} cannot name a dataset. Use letters, digits, dots, hyphens and underscores.")
@@ -82,14 +95,14 @@ class Library:
             "positives": examples.positives,
             "negatives": len(examples) - examples.positives,
         }
-        if path.exists() and not replace:
-            held, _ = read_archive(path, with_sets=False)
-            if (held["digest"], held["species"]) != (dataset.digest, dataset.species):
-                other = "with other content" if held["digest"] != dataset.digest else f"for {held['species']}"
-                raise UserError(f"The dataset {dataset.name!r} exists {other}. Rename, or add --replace.")
+        if not replace and self.holds_other(dataset.name, dataset.digest, dataset.species, dataset.mark):
+            raise UserError(
+                f"The dataset {dataset.name!r} exists with other windows, species or mark. Rename, or add --replace."
+            )
         self.folder.mkdir(parents=True, exist_ok=True)
         write_archive(path, about, {"all": examples})
         self.loaded[dataset.name] = dataset
+        self.divided.clear()
 
     def _imports(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted(self.folder.glob("*.npz"))}

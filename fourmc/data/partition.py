@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,8 @@ from fourmc.data.archive import read_archive, write_archive
 from fourmc.data.catalogue import benchmarks
 from fourmc.data.dataset import Dataset, Examples, Rows
 from fourmc.data.overlap import overlapping
-from fourmc.data.splits import SplitKind, describe_split, hold_out, rows_clear_of
+from fourmc.data.splits import describe_split, hold_out, rows_clear_of
+from fourmc.options import SplitKind
 from fourmc.sequence import MARK
 
 # The parts ignore the training seed. Models of one dataset are then all compared on windows that none was fitted on.
@@ -25,7 +27,9 @@ _PARTS = ("train", "validation", "test", "pooled")
 
 
 @dataclass(frozen=True)
-class Origin:
+class PartitionInfo:
+    """Where a partition's windows come from, and how they were divided."""
+
     species: str
     datasets: dict[str, str]  # Name to digest; the first was divided and the others pooled.
     credit: str
@@ -40,14 +44,13 @@ class Origin:
         return next(iter(self.datasets))
 
     @property
-    def key(self) -> str:
-        """Equal keys mean the same windows in the same parts."""
-        return hashlib.sha256(json.dumps([self.species, self.datasets, self.split]).encode()).hexdigest()[:16]
+    def digest(self) -> str:
+        return self.datasets[self.dataset]
 
 
 @dataclass(frozen=True)
 class Partition:
-    origin: Origin
+    info: PartitionInfo
     train: Examples
     validation: Examples
     test: Examples
@@ -57,13 +60,25 @@ class Partition:
     def development(self) -> Examples:
         return Examples.join([self.train, self.validation])
 
+    @cached_property
+    def key(self) -> str:
+        """Equal keys mean the same windows and labels in each part, of the same datasets, species and mark."""
+        info = self.info
+        content = hashlib.sha256(json.dumps([info.species, info.mark, info.datasets, info.split]).encode())
+        for name in _PARTS:
+            part: Examples = getattr(self, name)
+            content.update(f"{name} {len(part)}".encode())
+            content.update(np.ascontiguousarray(part.windows).data)
+            content.update(np.ascontiguousarray(part.labels).data)
+        return content.hexdigest()[:16]
+
     def save(self, path: Path) -> None:
-        write_archive(path, asdict(self.origin), {name: getattr(self, name) for name in _PARTS})
+        write_archive(path, asdict(self.info), {name: getattr(self, name) for name in _PARTS})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        origin, parts = read_archive(path)
-        return cls(Origin(**origin), **parts)
+        info, parts = read_archive(path)
+        return cls(PartitionInfo(**info), **parts)
 
 
 def development_and_test(dataset: Dataset, split: SplitKind) -> tuple[Rows, Rows]:
@@ -87,7 +102,7 @@ def partition(dataset: Dataset, split: SplitKind = "overlap-aware", pool: Sequen
         pooled = without_overlap(pooled, np.concatenate([validation.windows, test.windows, their_tests]))
     label = describe_split(dataset.examples, split)
     fixed_test = "published" if dataset.name in benchmarks() else "fixed"
-    origin = Origin(
+    info = PartitionInfo(
         dataset.species,
         {each.name: each.digest for each in (dataset, *pool)},
         " ".join(each.credit for each in (dataset, *pool)),
@@ -97,7 +112,7 @@ def partition(dataset: Dataset, split: SplitKind = "overlap-aware", pool: Sequen
         dataset.megabases and dataset.megabases * len(test) / len(dataset.examples),
         dataset.mark,
     )
-    return Partition(origin, train, validation, test, pooled)
+    return Partition(info, train, validation, test, pooled)
 
 
 def without_overlap(examples: Examples, held_out: np.ndarray) -> Examples:

@@ -1,22 +1,27 @@
 """Dividing examples so that what is held out says something about new sequence."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 
 from fourmc.data.dataset import Examples, Labels, Rows
 from fourmc.data.overlap import overlap_groups, overlapping
 from fourmc.errors import UserError
-
-SplitKind = Literal["overlap-aware", "random"]
+from fourmc.options import SplitKind
 
 # No group exceeds a hundredth of the data, so that any fold can be balanced.
 _LARGEST_GROUP_SHARE = 0.01
+# A held-out part is about a tenth of the data, so this allows it groups of the same size.
+_LARGEST_HELD_OUT_GROUP_SHARE = 0.1
 
 
 def describe_split(examples: Examples, kind: SplitKind) -> str:
     return "genomic blocks" if kind == "overlap-aware" and examples.blocks is not None else kind
+
+
+def split_kind(description: str) -> SplitKind:
+    """The reverse of `describe_split`."""
+    return "random" if description == "random" else "overlap-aware"
 
 
 def hold_out(examples: Examples, share: float, kind: SplitKind, seed: int) -> tuple[Rows, Rows]:
@@ -39,6 +44,19 @@ def rows_clear_of(examples: Examples, held_out: Labels, kind: SplitKind) -> Rows
     return rest[~overlapping(examples.windows[rest], examples.windows[held_out])]
 
 
+def held_out_groups(examples: Examples, kind: SplitKind) -> Rows:
+    """A number from 0 for each held-out window, which is the same for the windows that the split keeps together."""
+    return _groups(examples, kind, _LARGEST_HELD_OUT_GROUP_SHARE)
+
+
+def _groups(examples: Examples, kind: SplitKind, largest_share: float) -> Rows:
+    if kind == "random":
+        return np.arange(len(examples))
+    if examples.blocks is not None:
+        return np.unique(examples.blocks, return_inverse=True)[1]
+    return overlap_groups(examples.windows, max(1, int(largest_share * len(examples))))
+
+
 def _divide(examples: Examples, held_out: Labels, kind: SplitKind) -> tuple[Rows, Rows]:
     sides = rows_clear_of(examples, held_out, kind), np.flatnonzero(held_out)
     if any(len(np.unique(examples.labels[rows])) < 2 for rows in sides):
@@ -51,12 +69,7 @@ def _divide(examples: Examples, held_out: Labels, kind: SplitKind) -> tuple[Rows
 
 def _places(examples: Examples, kind: SplitKind, seed: int) -> np.ndarray:
     """A number in [0, 1) per row: the same within a group, and evenly spread within each class."""
-    if kind == "random":
-        groups = np.arange(len(examples))
-    elif examples.blocks is not None:
-        groups = np.unique(examples.blocks, return_inverse=True)[1]
-    else:
-        groups = overlap_groups(examples.windows, max(1, int(_LARGEST_GROUP_SHARE * len(examples))))
+    groups = _groups(examples, kind, _LARGEST_GROUP_SHARE)
     positives, sizes = np.bincount(groups, examples.labels), np.bincount(groups)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     places = np.empty(len(sizes))

@@ -1,15 +1,17 @@
-"""A model on held-out windows: its figures, its curves, and the motif-only baseline beside them."""
+"""A model on held-out windows: its metrics, its curves, and the motif-only baseline beside them."""
 
 import numpy as np
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.data.motifs import Motif, find_motifs, motif_scores
+from fourmc.data.splits import held_out_groups, k_folds, split_kind
 from fourmc.evaluation.metrics import Scores, false_calls_at_recall, measure
 from fourmc.evaluation.thresholds import reported_cutoff
 from fourmc.models.card import Metrics, Record
 from fourmc.models.predictor import Predictor
 
 RECALLS = (0.8, 0.85, 0.9)
+_BASELINE_FOLDS = 3
 _CURVE_POINTS = 100
 _RELIABILITY_EDGES = np.linspace(0, 1, 11)
 
@@ -34,21 +36,35 @@ class Assessment(Record):
 
 
 def assess(
-    predictor: Predictor, held_out: Examples, split: str, training: Examples, megabases: float | None = None
+    predictor: Predictor, held_out: Examples, split: str, training: Examples | None, megabases: float | None = None
 ) -> Assessment:
-    """The motifs come from `training`. A site counts as called by them if most sites of its motif were."""
-    labels, scores, motifs = held_out.labels, predictor.score(held_out.windows), find_motifs(training)
+    """The baseline's motifs come from `training`, or without it from other folds of the held-out windows."""
+    labels, scores = held_out.labels, predictor.score(held_out.windows)
+    groups = held_out_groups(held_out, split_kind(predictor.card.split))
+    motifs = find_motifs(held_out if training is None else training)
+    baseline = None
+    if motifs:
+        by_motifs = _cross_fitted_baseline(held_out) if training is None else motif_scores(motifs, held_out.windows)
+        # A site counts as called if most sites of its motif were.
+        baseline = measure(labels, by_motifs, 0.5, split, groups)
+    false_calls = {}
+    if megabases:
+        false_calls = {recall: false_calls_at_recall(labels, scores, recall) / megabases for recall in RECALLS}
     return Assessment(
-        metrics=measure(labels, scores, reported_cutoff(predictor.card.stringencies), split),
+        metrics=measure(labels, scores, reported_cutoff(predictor.card.stringencies), split, groups),
         curves=curves(labels, scores),
         motifs=motifs,
-        motif_baseline=measure(labels, motif_scores(motifs, held_out.windows), 0.5, split) if motifs else None,
-        false_calls_per_megabase=(
-            {recall: false_calls_at_recall(labels, scores, recall) / megabases for recall in RECALLS}
-            if megabases
-            else {}
-        ),
+        motif_baseline=baseline,
+        false_calls_per_megabase=false_calls,
     )
+
+
+def _cross_fitted_baseline(examples: Examples) -> Scores:
+    scores = np.zeros(len(examples))
+    for fitted, held_out in k_folds(examples, _BASELINE_FOLDS, "overlap-aware", seed=0):
+        if motifs := find_motifs(examples[fitted]):
+            scores[held_out] = motif_scores(motifs, examples.windows[held_out])
+    return scores
 
 
 def curves(labels: Labels, scores: Scores) -> Curves:

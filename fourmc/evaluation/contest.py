@@ -2,25 +2,36 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from fourmc.data.dataset import Examples
-from fourmc.data.overlap import overlapping
-from fourmc.data.partition import Partition
-from fourmc.errors import UserError
-from fourmc.evaluation.metrics import RankingMetric, paired_interval, ranking_metric, ranking_score
+from fourmc.data.splits import held_out_groups
+from fourmc.evaluation.held_out import held_out_score
+from fourmc.evaluation.metrics import Ranking, RankingMetric, Scores, interval, ranking_metric, resamples
 from fourmc.models.card import Record
 from fourmc.models.predictor import Predictor
+from fourmc.models.scorer import Logits
 from fourmc.sequence import WINDOW, Windows
 
 TOLERANCE = 0.002
 # Timings are noisy. Models within this factor of the fastest count as equally fast, and the better one wins.
 SAME_SPEED = 1.5
-_LEAST_PER_CLASS = 10
+# The rank correlation at which a student stands in for its teacher. Two fits of one network agree about this well.
+LEAST_AGREEMENT = 0.95
 _TIMED_WINDOWS = 1024
 # A lookup network needs a tenth of a millisecond for these, and its first calls find the processor's cache cold.
 _LEAST_TIMINGS, _LEAST_SECONDS = 3, 0.03
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    predictor: Predictor
+    in_use: bool = False  # The champion, or the shipped model.
+    teacher: str | None = None  # The name of the entrant that taught it.
+    out_of_fold: Logits | None = None  # For every training window of the contest.
 
 
 class Standing(Record):
@@ -30,40 +41,49 @@ class Standing(Record):
     score: float
     windows_per_second: float
     behind_winner: tuple[float, float]  # The paired 95% interval of the winner's lead.
+    note: str = ""  # Where the score is not simply the one measured.
 
 
 class Contest(Record):
     metric: RankingMetric
-    windows: int
+    windows: int  # Of the validation part.
     positives: int
+    out_of_fold_windows: int = 0
     standings: list[Standing]  # The winner first, then by score.
 
     @property
     def winner(self) -> Standing:
         return self.standings[0]
 
+    @property
+    def reason(self) -> str:
+        """Why the winner won, in a sentence."""
+        windows = f"{self.windows:,} validation windows"
+        if self.out_of_fold_windows:
+            windows += f" and {self.out_of_fold_windows:,} out-of-fold windows"
+        score = f"{self.metric.upper()} {self.winner.score:.4f}"
+        if len(self.standings) == 1:
+            return f"It was the only candidate, with {score} on {windows}."
+        among = f"of {len(self.standings)} models on {windows}"
+        if self.winner.note or self.winner.score < max(each.score for each in self.standings):
+            return f"It is the fastest of those that are as good as the best {among}, with {score}."
+        return f"It is the best {among}, with {score}."
 
-def common_validation(partitions: Sequence[Partition], digest: str | None = None) -> Examples:
-    """The validation windows that overlap nothing that any of the models was fitted on or will be tested on.
-
-    With `digest`, only those of that dataset.
-    """
-    if len(partitions) == 1:
-        return partitions[0].validation
-    judges = [each for each in partitions if digest in (None, each.origin.datasets[each.origin.dataset])] or partitions
-    examples = Examples.join(Examples(each.validation.windows, each.validation.labels) for each in judges)
-    _, first = np.unique(examples.windows.view(f"V{WINDOW}").ravel(), return_index=True)
-    examples = examples[np.sort(first)]
-    for each in partitions:
-        spoiled = np.concatenate([part.windows for part in (each.train, each.pooled, each.test)])
-        examples = examples[~overlapping(examples.windows, spoiled)]
-    if min(examples.positives, len(examples) - examples.positives) < _LEAST_PER_CLASS:
-        names = ", ".join(sorted({each.origin.dataset for each in partitions}))
-        raise UserError(
-            f"The models of {names} leave too few validation windows that none was fitted on. Appoint one with "
-            "`fourmc promote --model`, or import each dataset under a --species of its own."
-        )
-    return examples
+    def table(self) -> list[list[str]]:
+        """A header and a row for each model, as text."""
+        header = ["model", "arch", "dataset", self.metric.upper(), "winner's lead", "windows/s", "note"]
+        return [header] + [
+            [
+                each.model,
+                each.arch,
+                each.dataset,
+                f"{each.score:.4f}",
+                "[{:+.4f}, {:+.4f}]".format(*each.behind_winner),
+                f"{each.windows_per_second:,.0f}",
+                each.note,
+            ]
+            for each in self.standings
+        ]
 
 
 def scoring_rate(predictor: Predictor, windows: Windows) -> float:
@@ -84,22 +104,130 @@ def choose(scores: Mapping[str, float], rates: Mapping[str, float]) -> str:
     return max((model for model in good if rates[model] * SAME_SPEED >= fastest), key=scores.__getitem__)
 
 
-def hold_contest(predictors: Mapping[str, Predictor], validation: Examples) -> Contest:
-    """Put the champion first in `predictors`, so that it survives a tie."""
-    metric = ranking_metric(validation)
-    outputs = {model: predictor.score(validation.windows) for model, predictor in predictors.items()}
-    scores = {model: ranking_score(validation, output) for model, output in outputs.items()}
-    rates = {model: scoring_rate(predictor, validation.windows) for model, predictor in predictors.items()}
-    winner = choose(scores, rates)
+def agreement(scores: Scores, others: Scores) -> float:
+    """Spearman's correlation."""
+    from scipy.stats import spearmanr
+
+    return float(np.nan_to_num(spearmanr(scores, others).statistic))
+
+
+class _Part:
+    """Held-out windows, with each model's metric on them and on the same resamples of their groups."""
+
+    def __init__(self, examples: Examples, scores: Mapping[str, Scores], metric: RankingMetric) -> None:
+        self.examples = examples
+        self.scores = scores
+        rankings = [Ranking(examples.labels, each) for each in scores.values()]
+        draws = resamples(examples.labels, held_out_groups(examples, "overlap-aware"))
+        values = np.array([[ranking.metric(metric, weights) for ranking in rankings] for weights in draws])
+        self.resampled = dict(zip(scores, values.T, strict=True))
+
+
+class _Evidence:
+    """Any two models are compared on all the held-out scores that both have."""
+
+    def __init__(self, entrants: Sequence[Entrant], validation: Examples, training: Examples | None) -> None:
+        self.metric = ranking_metric(validation)
+        scores = {each.name: each.predictor.score(validation.windows) for each in entrants}
+        self.validation = _Part(validation, scores, self.metric)
+        self._parts = [self.validation]
+        self.out_of_fold = {each.name: each.out_of_fold for each in entrants if each.out_of_fold is not None}
+        if training is not None and self.out_of_fold:
+            self._parts.append(_Part(training, self.out_of_fold, self.metric))
+
+    def score(self, name: str, shared_with: str | None = None) -> float:
+        parts = self._shared(name, shared_with or name)
+        return held_out_score([(part.examples, part.scores[name]) for part in parts], self.metric)
+
+    def lead(self, name: str, other: str) -> float:
+        return self.score(name, other) - self.score(other, name)
+
+    def lead_interval(self, name: str, other: str) -> tuple[float, float]:
+        parts = self._shared(name, other)
+        leads = [part.resampled[name] - part.resampled[other] for part in parts]
+        return interval(np.average(leads, axis=0, weights=[len(part.examples) for part in parts]))
+
+    def tells_apart(self, name: str, other: str) -> bool:
+        low, high = self.lead_interval(name, other)
+        return low > 0 or high < 0
+
+    def _shared(self, name: str, other: str) -> list[_Part]:
+        return [part for part in self._parts if name in part.scores and other in part.scores]
+
+
+class _Rating:
+    """Each entrant's score on the scale of the best-evidenced model, which is the anchor."""
+
+    def __init__(self, entrants: Sequence[Entrant], evidence: _Evidence) -> None:
+        self._entrants = {each.name: each for each in entrants}
+        self._evidence = evidence
+        self._anchor = max(evidence.out_of_fold or self._entrants, key=evidence.score)
+        self.notes: dict[str, str] = {}
+        self.barred: set[str] = set()
+
+    def of(self, name: str) -> float:
+        entrant, evidence = self._entrants[name], self._evidence
+        if entrant.teacher in self._entrants:
+            return self._of_student(name, entrant.teacher)
+        has_less_evidence = evidence.out_of_fold and name not in evidence.out_of_fold
+        if has_less_evidence and not entrant.in_use and not self._is_surely_good(name):
+            self.barred.add(name)
+            self.notes[name] = "has no out-of-fold scores, and its validation windows prove too little"
+        return evidence.score(self._anchor) + evidence.lead(name, self._anchor)
+
+    def _is_surely_good(self, name: str) -> bool:
+        lowest_lead, _ = self._evidence.lead_interval(name, self._anchor)
+        return lowest_lead >= -TOLERANCE
+
+    def _of_student(self, name: str, teacher: str) -> float:
+        evidence, teachers_score = self._evidence, self.of(teacher)
+        if teacher in self.barred and not self._entrants[name].in_use:
+            self.barred.add(name)
+        if evidence.tells_apart(name, teacher):
+            return teachers_score + evidence.lead(name, teacher)
+        agrees = agreement(evidence.validation.scores[name], evidence.validation.scores[teacher])
+        self.notes[name] = f"the labels cannot tell it from its teacher, with which it agrees at {agrees:.3f}"
+        if agrees >= LEAST_AGREEMENT:
+            return teachers_score
+        return teachers_score + min(0, evidence.lead(name, teacher))
+
+
+def _rates(entrants: Sequence[Entrant], windows: Windows) -> dict[str, float]:
+    """Models of one shape are timed once, so that noise in the timing never decides between them."""
+    by_shape: dict[str, float] = {}
+    rates = {}
+    for each in entrants:
+        shape = each.predictor.card.model_dump_json(include={"arch", "settings", "recipe"})
+        if shape not in by_shape:
+            by_shape[shape] = scoring_rate(each.predictor, windows)
+        rates[each.name] = by_shape[shape]
+    return rates
+
+
+def hold_contest(entrants: Sequence[Entrant], validation: Examples, training: Examples | None = None) -> Contest:
+    """Put the model in use first, so that it survives a tie. `training` is what the out-of-fold scores are of."""
+    evidence = _Evidence(entrants, validation, training)
+    rating = _Rating(entrants, evidence)
+    scores = {each.name: rating.of(each.name) for each in entrants}
+    rates = _rates(entrants, validation.windows)
+    winner = choose({name: score for name, score in scores.items() if name not in rating.barred}, rates)
     standings = [
         Standing(
-            model=model,
-            arch=predictors[model].card.arch,
-            dataset=predictors[model].card.dataset,
-            score=scores[model],
-            windows_per_second=rates[model],
-            behind_winner=paired_interval(validation.labels, outputs[winner], outputs[model], metric),
+            model=each.name,
+            arch=each.predictor.card.arch,
+            dataset=each.predictor.card.dataset,
+            score=scores[each.name],
+            windows_per_second=rates[each.name],
+            behind_winner=evidence.lead_interval(winner, each.name),
+            note=rating.notes.get(each.name, ""),
         )
-        for model in sorted(scores, key=lambda model: (model != winner, -scores[model]))
+        for each in entrants
     ]
-    return Contest(metric=metric, windows=len(validation), positives=validation.positives, standings=standings)
+    standings.sort(key=lambda each: (each.model != winner, -each.score))
+    return Contest(
+        metric=evidence.metric,
+        windows=len(validation),
+        positives=validation.positives,
+        out_of_fold_windows=len(training) if training is not None and evidence.out_of_fold else 0,
+        standings=standings,
+    )

@@ -1,107 +1,90 @@
-"""The one cross-validation loop."""
+"""Making folds, and summing up their metrics."""
 
 import itertools
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import Field, field_validator
 
-from fourmc.data.dataset import Examples, Rows
-from fourmc.data.splits import SplitKind, describe_split, hold_out, k_folds
-from fourmc.evaluation.metrics import Scores, measure
-from fourmc.models.card import METRICS, Metrics, Record
-from fourmc.parallel import INLINE, Workers
-from fourmc.sequence import Windows
+from fourmc.data.dataset import Examples, Labels, Rows
+from fourmc.data.splits import hold_out, k_folds
+from fourmc.evaluation.metrics import Ranking, Scores
+from fourmc.models.card import METRICS, Metrics
+from fourmc.options import FoldConfig, SplitKind
 
 _REPEATED_SPLIT_SHARE = 0.2
-_log = logging.getLogger(__name__)
 
 
-class Folding(Record):
-    """`folds` folds, `repeats` times over. With repeats and no folds, each repeat is a new 80/20 split."""
+@dataclass(frozen=True)
+class Fold:
+    fitted: Rows
+    held_out: Rows
 
-    folds: int = Field(0, ge=0)
-    repeats: int = Field(1, ge=1)
-    fold_limit: int | None = Field(None, ge=2)  # Run only this many of the folds.
 
-    @field_validator("folds")
-    @classmethod
-    def _not_one(cls, folds: int) -> int:
-        if folds == 1:
-            raise ValueError("use 0 for no cross-validation, or 2 or more")
-        return folds
+@dataclass(frozen=True)
+class FoldScores:
+    """A fold's held-out labels, their scores, and the cut-off at which they are called."""
 
-    @property
-    def cross_validates(self) -> bool:
-        return self.folds > 0 or self.repeats > 1
-
-    def splits(self, examples: Examples, kind: SplitKind, seed: int) -> Iterator[tuple[Rows, Rows]]:
-        for repeat_seed in range(seed, seed + self.repeats):
-            if self.folds:
-                yield from itertools.islice(k_folds(examples, self.folds, kind, repeat_seed), self.fold_limit)
-            else:
-                yield hold_out(examples, _REPEATED_SPLIT_SHARE, kind, repeat_seed)
-
-    def describe_folds(self) -> str:
-        if not self.folds:
-            return f"{self.repeats} 80/20 splits"
-        limit = f"{self.fold_limit} folds of " if self.fold_limit and self.fold_limit < self.folds else ""
-        return f"{limit}{self.folds}-fold CV" + (f" x {self.repeats}" if self.repeats > 1 else "")
+    labels: Labels
+    scores: Scores
+    threshold: float
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    folds: list[Metrics]
+    folds: list[dict[str, float]]  # Each fold's metrics.
     mean: Metrics
     spread: dict[str, float]  # The standard deviation between folds.
 
 
-# From a fold's training side and held-out windows to their scores and the cut-off. It never sees their labels.
-FitAndScore = Callable[[Examples, Windows], tuple[Scores, float]]
+def make_folds(config: FoldConfig, examples: Examples, kind: SplitKind, seed: int) -> list[Fold]:
+    """With repeats and no folds, each repeat is a new 80/20 split. With neither, there are none."""
+    seeds = range(seed, seed + config.repeats)
+    if config.folds:
+        repeats = (k_folds(examples, config.folds, kind, each) for each in seeds)
+        return [Fold(*rows) for repeat in repeats for rows in itertools.islice(repeat, config.fold_limit)]
+    if config.repeats > 1:
+        return [Fold(*hold_out(examples, _REPEATED_SPLIT_SHARE, kind, each)) for each in seeds]
+    return []
 
 
-def cross_validate(
-    fit_and_score: FitAndScore,
-    examples: Examples,
-    folding: Folding,
-    kind: SplitKind,
-    seed: int,
-    workers: Workers = INLINE,
-) -> CrossValidation:
-    label = f"{describe_split(examples, kind)}, {folding.describe_folds()}"
-
-    def run_fold(sides: tuple[Examples, Examples]) -> Metrics:
-        training, held_out = sides
-        return measure(held_out.labels, *fit_and_score(training, held_out.windows), label)
-
-    folds = []
-    for fold in workers.map(run_fold, ((examples[a], examples[b]) for a, b in folding.splits(examples, kind, seed))):
-        folds.append(fold)
-        _log.debug("fold %d: AUC %.4f, MCC %.3f", len(folds), fold.auc, fold.mcc)
-    return summarise_folds(folds, examples)
+def describe_folds(config: FoldConfig) -> str:
+    if not config.folds:
+        return f"{config.repeats} 80/20 splits"
+    text = f"{config.folds}-fold CV"
+    if config.fold_limit and config.fold_limit < config.folds:
+        text = f"{config.fold_limit} folds of {text}"
+    return f"{text} x {config.repeats}" if config.repeats > 1 else text
 
 
-def summarise_folds(folds: list[Metrics], examples: Examples) -> CrossValidation:
-    """The folds' mean, with Nadeau and Bengio's interval, which allows for the folds sharing training data."""
+def corrected_margin(values: Scores, held_out: float, windows: int) -> float:
+    """Half the 95% interval of the folds' mean, by Nadeau and Bengio's t, which allows for shared training data.
+
+    `held_out` is a fold's mean size, out of `windows`.
+    """
     from scipy.special import stdtrit
 
-    values = {name: np.array([getattr(fold, name) for fold in folds]) for name in METRICS}
-    means = {name: float(column.mean()) for name, column in values.items()}
-    spread = {name: float(column.std(ddof=1)) for name, column in values.items()}
-    held_out = np.mean([fold.windows for fold in folds])
-    margin = stdtrit(len(folds) - 1, 0.975) * np.sqrt(1 / len(folds) + held_out / (len(examples) - held_out))
-    intervals = {
-        name: (max(-(name == "mcc"), mean - margin * spread[name]), min(1, mean + margin * spread[name]))
-        for name, mean in means.items()
-    }
+    variance = values.var(ddof=1) * (1 / len(values) + held_out / (windows - held_out))
+    return float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance))
+
+
+def summarise_folds(folds: Sequence[FoldScores], examples: Examples, split: str) -> CrossValidation:
+    by_fold = [Ranking(fold.labels, fold.scores, fold.threshold).metrics() for fold in folds]
+    sizes = [len(fold.labels) for fold in folds]
+    means, spread, intervals = {}, {}, {}
+    for name in METRICS:
+        values = np.array([metrics[name] for metrics in by_fold])
+        margin = corrected_margin(values, float(np.mean(sizes)), len(examples))
+        lowest = -1 if name == "mcc" else 0
+        means[name] = float(values.mean())
+        spread[name] = float(values.std(ddof=1))
+        intervals[name] = max(lowest, means[name] - margin), min(1, means[name] + margin)
     mean = Metrics(
         **means,
         intervals=intervals,
         threshold=float(np.mean([fold.threshold for fold in folds])),
-        windows=min(len(examples), sum(fold.windows for fold in folds)),
-        positives=min(examples.positives, sum(fold.positives for fold in folds)),
-        split=folds[0].split,
+        windows=min(len(examples), sum(sizes)),
+        positives=min(examples.positives, sum(int(fold.labels.sum()) for fold in folds)),
+        split=split,
     )
-    return CrossValidation(folds, mean, spread)
+    return CrossValidation(by_fold, mean, spread)

@@ -1,4 +1,4 @@
-"""The figures of merit, each with a bootstrap interval."""
+"""The metrics, each with a bootstrap interval."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fourmc.data.dataset import Examples, Labels
+from fourmc.data.dataset import Examples, Labels, Rows
 from fourmc.models.card import METRICS, Metrics
 
 Scores = NDArray[np.floating]
+Weights = NDArray[np.integer]
 RankingMetric = Literal["auc", "ap"]
 
 _RESAMPLES = 200
@@ -21,26 +22,26 @@ def ranking_metric(examples: Examples) -> RankingMetric:
 
 
 def ranking_score(examples: Examples, scores: Scores, metric: RankingMetric | None = None) -> float:
-    """The one figure by which models are ranked."""
-    ranking = _Ranking(examples.labels, scores, 0)
-    return float(ranking.figures(ranking.counts())[metric or ranking_metric(examples)])
+    """AUC, or average precision where positives are rare."""
+    return Ranking(examples.labels, scores).metric(metric or ranking_metric(examples))
+
+
+def chance_score(examples: Examples) -> float:
+    """The `ranking_score` of a model that knows nothing."""
+    return examples.positives / len(examples) if examples.positives_are_rare else 0.5
 
 
 def log_loss(labels: Labels, logits: Scores) -> float:
     return float(np.logaddexp(0, np.where(labels, -logits, logits)).mean())
 
 
-def measure(labels: Labels, scores: Scores, threshold: float, split: str) -> Metrics:
-    """A window is called at `threshold` or above. Intervals come from resampling windows within each class."""
-    ranking = _Ranking(labels, scores, threshold)
-    counts = ranking.counts()
-    # Windows in one cell are interchangeable, so drawing counts of cells equals drawing windows, at far less cost.
-    random = np.random.default_rng(0)
-    drawn = np.stack([random.multinomial(cells.sum(), cells / cells.sum(), _RESAMPLES) for cells in counts])
-    resampled = ranking.figures(drawn)
+def measure(labels: Labels, scores: Scores, threshold: float, split: str, groups: Rows | None = None) -> Metrics:
+    """A window is called at `threshold` or above. Intervals resample `groups`, or windows where there are none."""
+    ranking = Ranking(labels, scores, threshold)
+    resampled = [ranking.metrics(weights) for weights in resamples(labels, groups)]
     return Metrics(
-        **{name: float(value) for name, value in ranking.figures(counts).items()},
-        intervals={name: _interval(resampled[name]) for name in METRICS},
+        **ranking.metrics(),
+        intervals={name: interval(np.array([each[name] for each in resampled])) for name in METRICS},
         threshold=threshold,
         windows=len(labels),
         positives=int(labels.sum()),
@@ -48,42 +49,42 @@ def measure(labels: Labels, scores: Scores, threshold: float, split: str) -> Met
     )
 
 
-def paired_interval(labels: Labels, scores: Scores, others: Scores, metric: RankingMetric) -> tuple[float, float]:
-    """The 95% interval of one model's lead over another, with both scored on the same resamples."""
-    ours, theirs = _Ranking(labels, scores, 0), _Ranking(labels, others, 0)
-    leads = [
-        ours.figures(ours.counts(rows))[metric] - theirs.figures(theirs.counts(rows))[metric]
-        for rows in _resamples(labels)
-    ]
-    return _interval(np.array(leads))
-
-
 def false_calls_at_recall(labels: Labels, scores: Scores, recall: float) -> int:
     """The negatives that are called at the highest cut-off that reaches `recall`."""
-    cutoff = np.quantile(scores[labels], 1 - recall, method="lower")
-    return int((scores[~labels] >= cutoff).sum())
+    descending = np.sort(scores[labels])[::-1]
+    needed = int(np.ceil(round(recall * len(descending), 9)))
+    return int((scores[~labels] >= descending[needed - 1]).sum())
 
 
-def _resamples(labels: Labels) -> Iterator[NDArray[np.intp]]:
+def resamples(labels: Labels, groups: Rows | None = None) -> Iterator[Weights]:
+    """How often each window is drawn, in each bootstrap resample of whole groups.
+
+    Groups with a positive are drawn apart from the others, so that every resample has both classes.
+    """
+    groups = np.arange(len(labels)) if groups is None else groups
+    has_positive = np.bincount(groups, labels) > 0
+    has_window = np.bincount(groups) > 0
+    strata = np.flatnonzero(has_positive), np.flatnonzero(has_window & ~has_positive)
     random = np.random.default_rng(0)
-    classes = np.flatnonzero(labels), np.flatnonzero(~labels)
     for _ in range(_RESAMPLES):
-        yield np.concatenate([random.choice(rows, len(rows)) for rows in classes])
+        drawn = np.concatenate([random.choice(stratum, len(stratum)) for stratum in strata])
+        yield np.bincount(drawn, minlength=len(has_window))[groups]
 
 
-def _interval(values: NDArray[np.floating]) -> tuple[float, float]:
+def interval(values: NDArray[np.floating]) -> tuple[float, float]:
+    """The middle 95% of bootstrap values."""
     low, high = np.percentile(values, _PERCENTILES)
     return float(low), float(high)
 
 
-class _Ranking:
+class Ranking:
     """Windows sorted into cells of descending score: one for each score that a positive has, and one for each gap.
 
-    Every figure depends only on the cells' counts, so a bootstrap needs no further sorting. The tests check the
-    figures against scikit-learn's.
+    Every metric depends only on the cells' counts, so a bootstrap needs no further sorting. The tests check the
+    metrics against scikit-learn's.
     """
 
-    def __init__(self, labels: Labels, scores: Scores, threshold: float) -> None:
+    def __init__(self, labels: Labels, scores: Scores, threshold: float = 0) -> None:
         descending = -scores.astype(np.float64)
         edges = np.unique(np.append(descending[labels], -threshold))
         self._size = 2 * len(edges) + 1
@@ -91,28 +92,42 @@ class _Ranking:
         cells = np.searchsorted(edges, descending, "left") + np.searchsorted(edges, descending, "right")
         self._cells = cells + self._size * labels
 
-    def counts(self, rows: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.int64]:
-        """Shape (2, cells): negatives, then positives."""
-        return np.bincount(self._cells[rows], minlength=2 * self._size).reshape(2, -1)
+    def metric(self, name: RankingMetric, weights: Weights | None = None) -> float:
+        negatives, positives = self._counts(weights)
+        return _auc(negatives, positives) if name == "auc" else _average_precision(negatives, positives)
 
-    def figures(self, counts: NDArray[np.int64]) -> dict[str, NDArray[np.float64]]:
-        """Each metric from counts of shape (2, ..., cells)."""
-        false_calls, true_calls = counts.cumsum(axis=-1, dtype=np.float64)
-        negatives, positives = false_calls[..., -1], true_calls[..., -1]
-        fp, tp = false_calls[..., self._called_cells - 1], true_calls[..., self._called_cells - 1]
-        tn, fn = negatives - fp, positives - tp
+    def metrics(self, weights: Weights | None = None) -> dict[str, float]:
+        """All of them, with each window counted `weights` times."""
+        negatives, positives = self._counts(weights)
+        fp, tp = negatives[: self._called_cells].sum(), positives[: self._called_cells].sum()
+        tn, fn = negatives.sum() - fp, positives.sum() - tp
         return {
-            "auc": _ratio((counts[0] * (true_calls - counts[1] / 2)).sum(axis=-1), positives * negatives),
-            "ap": _ratio((counts[1] * _ratio(true_calls, true_calls + false_calls)).sum(axis=-1), positives),
-            "acc": _ratio(tp + tn, positives + negatives),
-            "mcc": _ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * positives * negatives * (tn + fn))),
-            "f1": _ratio(2 * tp, tp + fp + positives),
+            "auc": _auc(negatives, positives),
+            "ap": _average_precision(negatives, positives),
+            "acc": _ratio(tp + tn, tp + tn + fp + fn),
+            "mcc": _ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
+            "f1": _ratio(2 * tp, 2 * tp + fp + fn),
             "precision": _ratio(tp, tp + fp),
-            "recall": _ratio(tp, positives),
-            "specificity": _ratio(tn, negatives),
+            "recall": _ratio(tp, tp + fn),
+            "specificity": _ratio(tn, tn + fp),
         }
 
+    def _counts(self, weights: Weights | None) -> Scores:
+        """Shape (2, cells): negatives, then positives."""
+        return np.bincount(self._cells, weights, 2 * self._size).reshape(2, -1).astype(np.float64, copy=False)
 
-def _ratio(part: NDArray[np.float64], whole: NDArray[np.float64]) -> NDArray[np.float64]:
+
+def _auc(negatives: Scores, positives: Scores) -> float:
+    positives_ahead = positives.cumsum() - positives / 2
+    return _ratio((negatives * positives_ahead).sum(), positives.sum() * negatives.sum())
+
+
+def _average_precision(negatives: Scores, positives: Scores) -> float:
+    true_calls = positives.cumsum()
+    precision = true_calls / np.maximum(true_calls + negatives.cumsum(), 1)
+    return _ratio((positives * precision).sum(), positives.sum())
+
+
+def _ratio(part: float, whole: float) -> float:
     """Zero where there is nothing to divide by."""
-    return part / np.where(whole == 0, 1, whole)
+    return float(part / whole) if whole else 0.0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fourmc.errors import UserError
+from fourmc.formats.outputs import check_output
 
 
 @contextmanager
@@ -19,6 +20,7 @@ def atomic_path(destination: Path) -> Iterator[Path]:
     """
     if not destination.parent.is_dir():
         raise UserError(f"Cannot write {destination}: the folder {destination.parent} does not exist. Create it first.")
+    check_output(destination)
     target = destination.resolve()
     # Beside the destination, because a rename is atomic only within one file system.
     scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))

@@ -9,7 +9,7 @@ from .card import ModelCard
 from .predictor import Predictor
 from .scorer import load_scorer, save_scorer
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
 MANIFEST = "bundle.json"
 _CARD = "card.json"
 

@@ -52,7 +52,7 @@ class Predictor:
     def call(self, sequences: Iterable[object], stringency: str | None = None) -> Predictions:
         """Score and call windows given as text."""
         cutoff = self.stringency(stringency).score
-        parsed = parse_windows(list(sequences))
+        parsed = parse_windows(_as_list(sequences))
         scores = np.full(len(parsed.usable), np.nan)
         scores[parsed.usable] = self.score(parsed.windows)
         return Predictions(scores, scores >= cutoff, parsed.notes)
@@ -76,11 +76,32 @@ class Predictor:
         return records
 
     def predict(self, sequences: str | Iterable[object], stringency: str | None = None) -> "pd.DataFrame":
-        """A row per window, with its `score`, `call` and `note`. A bad window has only the note."""
+        """Score windows, and return a row for each with its `score`, `call` and `note`.
+
+        `sequences` is one window, a list, a Series, or a DataFrame with a `sequence` column. The index of a Series or a
+        DataFrame is kept. A window that cannot be scored has only the note.
+
+        Example:
+            >>> sites["score"] = fourmc.load("E.coli").predict(sites)["score"]
+        """
         import pandas as pd
 
-        result = self.call([sequences] if isinstance(sequences, str) else sequences, stringency)
+        result = self.call(sequences, stringency)
         notes = np.full(len(result.scores), "", object)
         notes[list(result.notes)] = list(result.notes.values())
         calls = pd.arrays.BooleanArray(result.calls, mask=np.isnan(result.scores))
-        return pd.DataFrame({"score": result.scores, "call": calls, "note": notes})
+        index = sequences.index if isinstance(sequences, pd.Series | pd.DataFrame) else None
+        return pd.DataFrame({"score": result.scores, "call": calls, "note": notes}, index)
+
+
+def _as_list(sequences: Iterable[object]) -> list[object]:
+    """Iterating over a table would give the names of its columns, and over a string its letters."""
+    if isinstance(sequences, str):
+        return [sequences]
+    columns = getattr(sequences, "columns", None)
+    if columns is None:
+        return list(sequences.values() if isinstance(sequences, Mapping) else sequences)
+    named = [name for name in columns if str(name).strip().lower() == "sequence"] or list(columns)
+    if len(named) != 1:
+        raise UserError(f"The table needs one column named 'sequence'. It has {', '.join(map(str, columns))}.")
+    return list(sequences[named[0]])  # type: ignore[index]

@@ -3,30 +3,32 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fourmc.reporting.figure import Figure
+from fourmc.reporting.plot import Plot, styled
 
 Named = Mapping[str, Mapping[str, Any]]
 
 
-def roc_and_precision(curves: Named, name: str = "curves") -> Figure:
+@styled
+def roc_and_precision(curves: Named, name: str = "curves") -> Plot:
     caption = "Each point is a cut-off: a better model bends to the top left in one panel, and top right in the other."
-    figure = Figure.new(name, caption, 4.8, 4)
-    roc, precision = figure.panels(2)
+    plot = Plot.new(name, caption, 4.8, 4)
+    roc, precision = plot.panels(2)
     for label, curve in curves.items():
         roc.plot([0, *curve["false_positive_rate"], 1], [0, *curve["recall"], 1], label=label)
         precision.plot(curve["recall"], curve["precision"])
     roc.set(xlabel="False-positive rate", ylabel="Recall")
     precision.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
     roc.legend(loc="lower right", fontsize="x-small")
-    return figure
+    return plot
 
 
-def reliability(curves: Named, name: str = "reliability") -> Figure:
+@styled
+def reliability(curves: Named, name: str = "reliability") -> Plot:
     caption = (
         "On the dashed line, a score equals the chance that the site is methylated; larger marks hold more windows."
     )
-    figure = Figure.new(name, caption, 5.2, 4)
-    (axes,) = figure.panels(1)
+    plot = Plot.new(name, caption, 5.2, 4)
+    (axes,) = plot.panels(1)
     axes.plot([0, 1], [0, 1], color="grey", linestyle="--")
     for label, curve in curves.items():
         (line,) = axes.plot(curve["mean_score"], curve["share_positive"], label=label)
@@ -34,4 +36,4 @@ def reliability(curves: Named, name: str = "reliability") -> Figure:
         axes.scatter(curve["mean_score"], curve["share_positive"], sizes, color=line.get_color())
     axes.set(xlabel="Mean score", ylabel="Share methylated")
     axes.legend(fontsize="x-small")
-    return figure
+    return plot

@@ -1,4 +1,4 @@
-"""Chapters of text, tables and figures, written as one HTML page or as Markdown files."""
+"""Chapters of text, tables and plots, written as one HTML page or as Markdown files."""
 
 import base64
 import re
@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 
 from fourmc.formats.atomic import atomic_path
-from fourmc.reporting.figure import Figure
+from fourmc.reporting.plot import Plot
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Heading:
     text: str
 
 
-Block: TypeAlias = Heading | str | pd.DataFrame | Figure
+Block: TypeAlias = Heading | str | pd.DataFrame | Plot
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Chapter:
 
 
 def write_html(chapters: Sequence[Chapter], path: Path) -> None:
-    """Self-contained: the figures are inside the page."""
+    """Self-contained: the plots are inside the page."""
     environment = jinja2.Environment(loader=jinja2.PackageLoader("fourmc.reporting", "."), autoescape=True)
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
@@ -43,14 +43,14 @@ def write_markdown(chapters: Sequence[Chapter], folder: Path) -> None:
     (folder / "figures").mkdir(exist_ok=True)
     for chapter in chapters:
         parts = [f"# {_plain(chapter.title)}", "<!-- Written by `fourmc report --markdown`. Do not edit. -->"]
-        figures = 0
+        plots = 0
         for stale in (folder / "figures").glob(f"{chapter.name}-[0-9]*.png"):
             if re.fullmatch(r"\d+-[a-z]+", stale.stem.removeprefix(f"{chapter.name}-")):
                 stale.unlink()
         for block in chapter.blocks:
-            if isinstance(block, Figure):
-                figures += 1
-                link = f"figures/{chapter.name}-{figures}-{block.name}.png"
+            if isinstance(block, Plot):
+                plots += 1
+                link = f"figures/{chapter.name}-{plots}-{block.name}.png"
                 block.save(folder / link)
                 parts.append(f"![{block.name}]({link})\n\n{_plain(block.caption)}")
             elif isinstance(block, pd.DataFrame):

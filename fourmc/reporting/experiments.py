@@ -8,7 +8,7 @@ import seaborn as sns
 
 from fourmc.reporting import curves, explanations, searches, selection
 from fourmc.reporting.document import Block, Chapter, Heading
-from fourmc.reporting.figure import Figure
+from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import (
     Json,
     baseline_table,
@@ -64,7 +64,7 @@ def assessments(results: dict[str, Json]) -> Iterator[Block]:
 
 def _grid(table: Json) -> Iterator[Block]:
     rows, published = finished_rows(table), table["published"]
-    cells = pd.DataFrame(row["labels"] | {"auc": row["result"]["figures"]["cv"]["auc"]} for row in rows)
+    cells = pd.DataFrame(row["labels"] | {"auc": row["result"]["metrics"]["cv"]["auc"]} for row in rows)
     for by in ("arch", _ENCODING):
         left_out = published.get("without", {}).get(by)
         means = cells[cells["dataset"] != left_out].groupby(by)["auc"].mean().sort_values(ascending=False)
@@ -81,11 +81,17 @@ def _grid(table: Json) -> Iterator[Block]:
             )
             for name, mean in means.items()
         ).fillna("")
-    figure = Figure.new(
+    yield _heat_maps(cells)
+    yield results_table(table)
+
+
+@styled
+def _heat_maps(cells: pd.DataFrame) -> Plot:
+    plot = Plot.new(
         "grid", "Each cell is a cross-validated AUC; brighter is better, on one scale for all species.", 7.5, 4.2
     )
     groups = cells.groupby("dataset")
-    for axes, (dataset, group) in zip(figure.panels(len(groups), columns=2), groups, strict=True):
+    for axes, (dataset, group) in zip(plot.panels(len(groups), columns=2), groups, strict=True):
         grid = group.pivot(index="arch", columns=_ENCODING, values="auc")
         sns.heatmap(
             grid,
@@ -99,30 +105,29 @@ def _grid(table: Json) -> Iterator[Block]:
             ax=axes,
         )
         axes.set(title=dataset, xlabel="Encoding", ylabel="Classifier")
-    yield figure
-    yield results_table(table)
+    return plot
 
 
 def _selection(table: Json) -> Iterator[Block]:
     lines = []
     for row in finished_rows(table):
-        details, figures = row["result"]["details"], row["result"]["figures"]
+        result, metrics = row["result"], row["result"]["metrics"]
         lines.append(
             {
                 "dataset": row["result"]["dataset"],
-                "columns kept": len(details["chosen"]),
+                "columns kept": len(result["chosen"]),
                 "published columns": row.get("published", ""),
-                "SVM on all columns": f"{details['selection_curve'][max(details['selection_curve'], key=int)]:.3f}",
-                "selection, paper's way": f"{max(details['selection_curve'].values()):.3f}",
-                "selection, nested": with_interval(figures["nested_selection"], "auc"),
-                "stack, paper's way": f"{np.max(list(details['stacking_curves'].values())):.3f}",
-                "stack, nested": with_interval(figures["nested_stack"], "auc"),
-                "windows": f"{figures['nested_stack']['windows']:,}",
-                "split": figures["nested_stack"]["split"],
+                "SVM on all columns": f"{result['selection_curve'][max(result['selection_curve'], key=int)]:.3f}",
+                "selection, paper's way": f"{max(result['selection_curve'].values()):.3f}",
+                "selection, nested": with_interval(metrics["nested_selection"], "auc"),
+                "stack, paper's way": f"{np.max(list(result['stacking_curves'].values())):.3f}",
+                "stack, nested": with_interval(metrics["nested_stack"], "auc"),
+                "windows": f"{metrics['nested_stack']['windows']:,}",
+                "split": metrics["nested_stack"]["split"],
             }
         )
     yield pd.DataFrame(lines)
-    yield from selection.figures(list(_results(table).values()))
+    yield from selection.plots(list(_results(table).values()))
 
 
 def _searches(table: Json) -> Iterator[Block]:
@@ -132,7 +137,7 @@ def _searches(table: Json) -> Iterator[Block]:
 
 
 def search(name: str, result: Json) -> Iterator[Block]:
-    trials, best = result["details"]["trials"], result["details"]["best"]
+    trials, best = result["trials"], result["best"]
     states = ", ".join(
         f"{count} {state}" for state, count in searches.trial_table(trials)["state"].value_counts().items()
     )
@@ -147,12 +152,11 @@ def search(name: str, result: Json) -> Iterator[Block]:
 def explained(results: dict[str, Json]) -> Iterator[Block]:
     lines = []
     for name, result in results.items():
-        details = result["details"]
-        importance, favoured = np.array(details["position_importance"]), np.argmax(details["mutagenesis"], axis=1)
+        importance, favoured = np.array(result["position_importance"]), np.argmax(result["mutagenesis"], axis=1)
         letters = "".join("(C)" if at == FLANK else BASES[base] for at, base in enumerate(favoured[_CORE], _CORE.start))
         line = {"model": name, "importance within -2 to +6": f"{importance[_CORE].sum() / importance.sum():.0%}"}
         line |= {"favoured bases there": letters}
-        for motif, probe in details.get("motifs", {}).items():
+        for motif, probe in result.get("motifs", {}).items():
             line |= {
                 "motif tried": motif,
                 "best start": f"{probe['start']:+}",
@@ -163,8 +167,8 @@ def explained(results: dict[str, Json]) -> Iterator[Block]:
     yield pd.DataFrame(lines).fillna("")
     for name, result in results.items():
         yield Heading(name)
-        yield from (f"No {view}: {why}" for view, why in result["details"]["left_out"].items())
-        yield from explanations.figures(result["details"])
+        yield from (f"No {view}: {why}" for view, why in result["left_out"].items())
+        yield from explanations.plots(result)
 
 
 VIEWS: dict[str, Callable[[Json], Iterator[Block]]] = {

@@ -8,19 +8,19 @@ import pandas as pd
 import seaborn as sns
 
 from fourmc.reporting.curves import roc_and_precision
-from fourmc.reporting.figure import PALETTE, Figure
+from fourmc.reporting.plot import PALETTE, Plot, styled
 from fourmc.sequence import BASES, FLANK
 
 _POSITIONS = np.arange(-FLANK, FLANK + 1)
 _ACROSS = "Position from the cytosine"
 
 
-def figures(details: Mapping[str, Any]) -> list[Figure]:
-    found = [_mutagenesis(details)]
-    if "curves" in details:
-        found.append(roc_and_precision({"test part": details["curves"]}))
+def plots(result: Mapping[str, Any]) -> list[Plot]:
+    found = [_mutagenesis(result)]
+    if result.get("curves"):
+        found.append(roc_and_precision({"test part": result["curves"]}))
     drawers = {"attributions": _attributions, "attention": _attention, "umap": _umap}
-    return found + [draw(details[view]) for view, draw in drawers.items() if view in details]
+    return found + [draw(result[view]) for view, draw in drawers.items() if result.get(view)]
 
 
 def class_map(axes: Any, points: Any, labels: Any, method: str, title: str, legend: bool) -> None:
@@ -40,42 +40,44 @@ def _logo(axes: Any, heights: Any) -> None:
     axes.set(xlabel=_ACROSS, ylabel="Log-odds")
 
 
-def _mutagenesis(details: Mapping[str, Any]) -> Figure:
+@styled
+def _mutagenesis(result: Mapping[str, Any]) -> Plot:
     caption = "Letters above the line raise the score when mutated in; the bars show how much each position matters."
-    figure = Figure.new("mutagenesis", caption, 9, 2.2)
-    logo, bars = figure.panels(2, columns=1, sharex=True)
-    _logo(logo, details["mutagenesis"])
-    bars.bar(_POSITIONS, details["position_importance"])
+    plot = Plot.new("mutagenesis", caption, 9, 2.2)
+    logo, bars = plot.panels(2, columns=1, sharex=True)
+    _logo(logo, result["mutagenesis"])
+    bars.bar(_POSITIONS, result["position_importance"])
     logo.set(xlabel="")
     bars.set(xlabel=_ACROSS, ylabel="Mean change")
-    return figure
+    return plot
 
 
-def _attributions(found: Mapping[str, Any]) -> Figure:
+@styled
+def _attributions(found: Mapping[str, Any]) -> Plot:
     caption = (
         f"By {found['method']}, additive to {found['additivity_error']:.1%}: a letter's height is its mean part in the "
         "log-odds of methylated windows."
     )
-    figure = Figure.new("attributions", caption, 9, 2.6)
-    _logo(figure.panels(1)[0], found["logo"])
-    return figure
+    plot = Plot.new("attributions", caption, 9, 2.6)
+    _logo(plot.panels(1)[0], found["logo"])
+    return plot
 
 
-def _attention(by_class: Mapping[str, Any]) -> Figure:
-    figure = Figure.new(
-        "attention", "Brighter columns are the steps that the network draws on most, on average.", 4.8, 3.8
-    )
+@styled
+def _attention(by_class: Mapping[str, Any]) -> Plot:
+    plot = Plot.new("attention", "Brighter columns are the steps that the network draws on most, on average.", 4.8, 3.8)
     limits = {"vmin": np.min(list(by_class.values())), "vmax": np.max(list(by_class.values()))}
-    for axes, (label, weights) in zip(figure.panels(2), by_class.items(), strict=True):
+    for axes, (label, weights) in zip(plot.panels(2), by_class.items(), strict=True):
         sns.heatmap(weights, cmap="viridis", cbar_kws={"label": "Mean weight"}, ax=axes, **limits)
         axes.set(title=label, xlabel="Step attended to", ylabel="Query step")
-    return figure
+    return plot
 
 
-def _umap(found: Mapping[str, Any]) -> Figure:
-    figure = Figure.new(
+@styled
+def _umap(found: Mapping[str, Any]) -> Plot:
+    plot = Plot.new(
         "umap", "Each point is a window; where the colours part, that layer tells the classes apart.", 3, 2.8
     )
-    for number, (axes, name) in enumerate(zip(figure.panels(len(found["maps"]), 4), found["maps"], strict=True)):
+    for number, (axes, name) in enumerate(zip(plot.panels(len(found["maps"]), 4), found["maps"], strict=True)):
         class_map(axes, found["maps"][name], found["labels"], "UMAP", name, legend=number == 0)
-    return figure
+    return plot

@@ -12,12 +12,12 @@ from fourmc.models.card import METRICS, Metrics, ModelCard
 Json = Mapping[str, Any]
 
 _NOT_RUN = "not run"
-# A row further below its published figure may be undertrained, and a lead over it would prove nothing.
+# A row further below its published metric may be undertrained, and a lead over it would prove nothing.
 _REPRODUCED_WITHIN = 0.02
 
 
-def with_interval(figures: Json, name: str) -> str:
-    return Metrics.model_validate(figures).describe(name)
+def with_interval(metrics: Json, name: str) -> str:
+    return Metrics.model_validate(metrics).describe(name)
 
 
 def finished_rows(table: Json) -> list[Json]:
@@ -29,52 +29,52 @@ def row_name(row: Json) -> str:
 
 
 def results_table(table: Json) -> pd.DataFrame:
-    """A row per cell: its labels, then each shown figure with the published one beside it, then its sample."""
+    """A row per cell: its labels, then each shown metric with the published one beside it, then its sample."""
     if table["view"] == "audit":
         return audit_table(row["result"] for row in finished_rows(table))
     lines = []
     for row in table["rows"]:
         line = {name.removeprefix("settings."): str(value) for name, value in row["labels"].items()}
-        figures = row["result"]["figures"] if row["result"] else {}
-        shown = [each.split(".") for each in table["show"]] or [(part, "auc") for part in figures]
+        metrics = row["result"]["metrics"] if row["result"] else {}
+        shown = [each.split(".") for each in table["show"]] or [(part, "auc") for part in metrics]
         published = np.atleast_1d(row.get("published", [])).tolist()
         for number, (part, name) in enumerate(shown):
             line[f"{part} {name}".replace("_", " ")] = (
-                with_interval(figures[part], name) if part in figures else _NOT_RUN
+                with_interval(metrics[part], name) if part in metrics else _NOT_RUN
             )
             if number < len(published):
                 line[f"published {name}"] = f"{published[number]:.3f}"
-                if number == 0 and part in figures:
-                    line["difference"] = f"{figures[part][name] - published[0]:+.3f}"
-            if number == 0 and "aim" in row and part in figures:
-                line["aim"] = f"{row['aim']:.3f}, {'met' if figures[part][name] >= row['aim'] else 'missed'}"
-        if shown and (first := figures.get(shown[0][0])):
+                if number == 0 and part in metrics:
+                    line["difference"] = f"{metrics[part][name] - published[0]:+.3f}"
+            if number == 0 and "aim" in row and part in metrics:
+                line["aim"] = f"{row['aim']:.3f}, {'met' if metrics[part][name] >= row['aim'] else 'missed'}"
+        if shown and (first := metrics.get(shown[0][0])):
             line |= {"windows": f"{first['windows']:,}", "split": first["split"]}
         lines.append(line)
     return pd.DataFrame(lines).fillna("")
 
 
 def claims_table(table: Json) -> pd.DataFrame:
-    """A paper's conclusions, each judged by the first figure shown, of its two rows."""
+    """A paper's conclusions, each judged by the first metric shown, of its two rows."""
     rows, lines = {row_name(row): row for row in finished_rows(table)}, []
     for claim in table["published"].get("claims", ()):
         if {claim["better"], claim["worse"]} <= rows.keys():
             part, name = table["show"][0].split(".")
-            ours = {each: rows[each]["result"]["figures"][part] for each in (claim["better"], claim["worse"])}
+            ours = {each: rows[each]["result"]["metrics"][part] for each in (claim["better"], claim["worse"])}
             lead = ours[claim["better"]][name] - ours[claim["worse"]][name]
             margin = math.hypot(*(np.ptp(each["intervals"][name]) / 2 for each in ours.values()))
             verdict = "holds" if lead > margin else "reversed" if lead < -margin else "within the noise"
-            for each, figures in ours.items():
-                if figures[name] < np.ravel(rows[each].get("published", 0))[0] - _REPRODUCED_WITHIN:
+            for each, metrics in ours.items():
+                if metrics[name] < np.ravel(rows[each].get("published", 0))[0] - _REPRODUCED_WITHIN:
                     verdict = f"not judged: {each} is short of the paper"
             line = {"the paper's conclusion": claim["claim"], f"our lead in {name}": f"{lead:+.3f} ± {margin:.3f}"}
             lines.append(line | {"verdict": verdict})
     return pd.DataFrame(lines)
 
 
-def figures_table(figures: Mapping[str, Metrics]) -> pd.DataFrame:
-    columns = {part: [*map(each.describe, METRICS), f"{each.windows:,}", each.split] for part, each in figures.items()}
-    return pd.DataFrame({"figure": [*METRICS, "windows", "split"]} | columns)
+def metrics_table(metrics: Mapping[str, Metrics]) -> pd.DataFrame:
+    columns = {part: [*map(each.describe, METRICS), f"{each.windows:,}", each.split] for part, each in metrics.items()}
+    return pd.DataFrame({"metric": [*METRICS, "windows", "split"]} | columns)
 
 
 def stringency_table(card: ModelCard) -> pd.DataFrame:
@@ -93,14 +93,14 @@ def audit_table(results: Iterable[Json]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "dataset": result["dataset"],
-            **{name: f"{result['details'][name]:,}" for name in ("duplicates", "conflicts")},
+            **{name: f"{result[name]:,}" for name in ("duplicates", "conflicts")},
             "split": split["split"],
             **{name: f"{split[name]:,}" for name in ("training", "dropped", "test")},
             "test overlapping training": f"{split['overlapping'] / split['test']:.1%}",
             "lookup rule's MCC": with_interval(split["lookup_rule"], "mcc"),
         }
         for result in results
-        for split in result["details"]["splits"]
+        for split in result["splits"]
     )
 
 
@@ -110,13 +110,13 @@ def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:
     for name, result in results.items():
         assessment = result["assessment"]
         motifs = ", ".join(motif["pattern"] for motif in assessment["motifs"])
-        for label, figures in (
+        for label, metrics in (
             (name, assessment["metrics"]),
             (f"motifs alone: {motifs}", assessment["motif_baseline"]),
         ):
-            if figures:
-                line = {"model": label} | {each: with_interval(figures, each) for each in ("ap", "precision", "recall")}
+            if metrics:
+                line = {"model": label} | {each: with_interval(metrics, each) for each in ("ap", "precision", "recall")}
                 rates = assessment["false_calls_per_megabase"] if label == name else {}
                 line |= {f"false calls per Mb at recall {recall}": f"{rate:,.0f}" for recall, rate in rates.items()}
-                lines.append(line | {"windows": f"{figures['windows']:,}", "split": figures["split"]})
+                lines.append(line | {"windows": f"{metrics['windows']:,}", "split": metrics["split"]})
     return pd.DataFrame(lines).fillna("").drop_duplicates(keep="last")

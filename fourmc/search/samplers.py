@@ -1,14 +1,14 @@
 """The samplers. A grid is not among them, because the loop queues its points."""
 
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from optuna import Study, samplers
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-SamplerName = Literal["tpe", "hyperopt", "grid", "random"]
+from fourmc.options import SamplerName
 
 _RANDOM_TRIALS = 6  # Before either TPE trusts its model. The libraries' 10 and 20 would use up a default search.
 
@@ -53,6 +53,8 @@ class HyperoptSampler(samplers.BaseSampler):
         value = suggestion["misc"]["vals"][param_name][0]
         if isinstance(param_distribution, FloatDistribution):
             return float(np.clip(value, param_distribution.low, param_distribution.high))
+        if isinstance(param_distribution, IntDistribution):
+            return int(np.clip(round(value), param_distribution.low, param_distribution.high))
         return param_distribution.to_external_repr(value)
 
 
@@ -66,7 +68,7 @@ def _hyperopt_space(name: str, distribution: BaseDistribution) -> Any:
 
     if isinstance(distribution, CategoricalDistribution):
         return hp.choice(name, list(range(len(distribution.choices))))
-    assert isinstance(distribution, FloatDistribution)
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
     if distribution.log:
         return hp.loguniform(name, math.log(distribution.low), math.log(distribution.high))
     return hp.uniform(name, distribution.low, distribution.high)

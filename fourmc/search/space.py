@@ -4,17 +4,22 @@ import itertools
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from optuna.trial import BaseTrial
 
 from fourmc.errors import UserError, unknown
-from fourmc.training.architecture import Dimension, Span
+from fourmc.formats.yaml_file import read_yaml
+from fourmc.options import ModelConfig, SpaceConfig
+from fourmc.training.architecture import Dimension, FloatRange, IntRange, Settings
 from fourmc.training.registry import settings_class
 
 Params = dict[str, Any]  # As Optuna keeps them: "arch", and each setting under "<arch>.<name>".
+Dimensions = Mapping[str, Dimension]
 
 _MOST_COMBINATIONS = 100_000
 
@@ -22,71 +27,205 @@ _MOST_COMBINATIONS = 100_000
 @dataclass(frozen=True)
 class Space:
     dimensions: dict[str, dict[str, Dimension]]  # By architecture.
-    fixed: dict[str, dict[str, Any]]
+    fixed: dict[str, dict[str, Any]]  # Every other setting.
 
     @classmethod
-    def of(cls, archs: Sequence[str], fixed: Mapping[str, Any], varied: Mapping[str, Sequence[Any]]) -> Self:
-        """Each architecture's own space, or only `varied` if that is given. A setting applies where it exists."""
-        classes = {arch: settings_class(arch) for arch in archs}
+    def of(cls, config: SpaceConfig) -> Self:
+        """Each architecture's own space as the user steers it. A setting applies where it exists."""
+        classes = {arch: settings_class(arch) for arch in archs_of(config) or (ModelConfig.arch,)}
+        whole = (_read_space(Path(config.space)) if config.space else {}) | dict(config.vary)
         known = {name for each in classes.values() for name in each.model_fields}
-        for name in (*fixed, *varied):
+        for name in (*config.settings, *whole, *config.range):
             if name not in known:
                 raise unknown("setting", name, known)
-        if math.prod(map(len, varied.values())) not in range(1, _MOST_COMBINATIONS + 1):
-            raise UserError(f"--vary must give from 1 to {_MOST_COMBINATIONS:,} combinations.")
-        dimensions, held = {}, {}
+        for name in {*config.vary, *config.range} & set(config.settings):
+            raise UserError(f"The setting {name!r} is both fixed and varied. Leave out one of the two.")
+        dimensions, fixed = {}, {}
         for arch, settings in classes.items():
-            held[arch] = {name: value for name, value in fixed.items() if name in settings.model_fields}
-            offered = {name: tuple(values) for name, values in varied.items()} or settings.space
+            offered = {**(whole or settings.space), **config.range}
             dimensions[arch] = {
-                name: dimension
-                for name, dimension in offered.items()
-                if name in settings.model_fields and name not in held[arch]
+                name: parse_dimension(settings, name, given)
+                for name, given in offered.items()
+                if name in settings.model_fields and name not in config.settings
             }
-            # Refuse now any shape that cannot be built, so that no trial is spent on one.
-            choices = {name: each for name, each in dimensions[arch].items() if isinstance(each, tuple)}
-            for values in itertools.product(*choices.values()):
-                settings.parse(held[arch] | dict(zip(choices, values, strict=True)))
-        return cls(dimensions, held)
+            held = {name: value for name, value in config.settings.items() if name in settings.model_fields}
+            fixed[arch] = _checked(settings, held, dimensions[arch])
+        return cls(dimensions, fixed)
 
-    def suggest(self, trial: BaseTrial) -> tuple[str, dict[str, Any]]:
-        arch = trial.suggest_categorical("arch", list(self.dimensions))
-        return arch, self.fixed[arch] | {
-            name: trial.suggest_float(f"{arch}.{name}", each.low, each.high, log=each.log)
-            if isinstance(each, Span)
-            else trial.suggest_categorical(f"{arch}.{name}", each)
-            for name, each in self.dimensions[arch].items()
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Mapping[str, Any]]) -> Self:
+        dimensions = {
+            arch: {name: parse_dimension(settings_class(arch), name, each) for name, each in parts["varied"].items()}
+            for arch, parts in stored.items()
+        }
+        return cls(dimensions, {arch: dict(parts["fixed"]) for arch, parts in stored.items()})
+
+    def to_json(self) -> dict[str, dict[str, Any]]:
+        return {
+            arch: {"varied": {name: _to_json(each) for name, each in varied.items()}, "fixed": self.fixed[arch]}
+            for arch, varied in self.dimensions.items()
         }
 
-    def starts(self) -> Iterator[Params]:
-        """Each architecture's known good settings, as far as the space holds them."""
-        for arch, dimensions in self.dimensions.items():
-            good = settings_class(arch).parse(self.fixed[arch]).model_dump()
-            yield {"arch": arch} | {
-                f"{arch}.{name}": good[name]
-                for name, each in dimensions.items()
-                if isinstance(each, Span) or good[name] in each
-            }
+    @property
+    def size(self) -> int | None:
+        """How many different trials there are, unless a setting is continuous."""
+        every = [each for varied in self.dimensions.values() for each in varied.values()]
+        if any(isinstance(each, FloatRange) for each in every):
+            return None
+        return sum(math.prod(len(_all_values(each)) for each in varied.values()) for varied in self.dimensions.values())
+
+    def suggest(self, trial: BaseTrial) -> ModelConfig:
+        arch = trial.suggest_categorical("arch", list(self.dimensions))
+        varied = {name: _suggest(trial, f"{arch}.{name}", each) for name, each in self.dimensions[arch].items()}
+        return ModelConfig(arch, self.fixed[arch] | varied)
+
+    def starts(self) -> list[Params]:
+        """Each architecture's known good settings, as far as the space holds them. Its defaults come first."""
+        defaults, further = [], []
+        for arch, varied in self.dimensions.items():
+            settings = settings_class(arch)
+            defaults.append(self._params(arch, settings().model_dump()))
+            for changes in settings.starts:
+                if all(name in varied and _holds(varied[name], value) for name, value in changes.items()):
+                    further.append(self._params(arch, settings().model_dump() | dict(changes)))
+        return defaults + further
 
     def grid(self, seed: int) -> list[Params]:
         """Shuffled, so that a search which stops early has not held its slowest-changing settings still."""
-        points = [
-            {"arch": arch} | {f"{arch}.{name}": value for name, value in zip(dimensions, values, strict=True)}
-            for arch, dimensions in self.dimensions.items()
-            for values in itertools.product(*map(_grid_values, dimensions.values()))
-        ]
+        points = list(self._points(_grid_values))
         return [points[index] for index in np.random.default_rng(seed).permutation(len(points))]
 
+    def every_point(self) -> Iterator[Params]:
+        """Of a space that has a `size`."""
+        return self._points(_all_values)
+
     def describe(self) -> dict[str, str]:
-        return {"architectures": ", ".join(self.dimensions)} | {
-            f"{arch}.{name}": json.dumps(value, default=vars)
-            for arch in self.dimensions
-            for name, value in (settings_class(arch)().model_dump() | self.fixed[arch] | self.dimensions[arch]).items()
+        """Each varied setting's choices or range, under its architecture's name and its own."""
+        return {
+            f"{arch}.{name}": describe_dimension(each)
+            for arch, varied in self.dimensions.items()
+            for name, each in varied.items()
         }
+
+    def to_yaml(self) -> str:
+        """For one architecture, this is a file that `--space` reads."""
+        documents = []
+        for arch, varied in self.dimensions.items():
+            fixed = ", ".join(f"{name} {value}" for name, value in self.fixed[arch].items())
+            lines = [f"{name}: {describe_dimension(each)}" for name, each in varied.items()]
+            documents.append("\n".join([f"# {arch}, with these fixed: {fixed}", *lines, ""]))
+        return "---\n".join(documents)
+
+    def steering(self, own_spaces: Mapping[str, Dimensions] | None = None) -> dict[str, str]:
+        """How it differs from the architectures' own spaces and defaults, by setting."""
+        changes: dict[str, str] = {}
+        for arch, varied in self.dimensions.items():
+            defaults = settings_class(arch)().model_dump()
+            own = (own_spaces or {}).get(arch, settings_class(arch).space)
+            changed = {name: value for name, value in self.fixed[arch].items() if value != defaults.get(name)}
+            changed |= {name: _to_json(each) for name, each in varied.items() if each != own.get(name)}
+            if set(own) - set(varied) - set(changed):
+                changed["the varied settings"] = sorted(varied)
+            changes |= {name: json.dumps(value) for name, value in changed.items()}
+        return changes
+
+    def _params(self, arch: str, settings: Mapping[str, Any]) -> Params:
+        varied = self.dimensions[arch]
+        held = {f"{arch}.{name}": settings[name] for name in varied if _holds(varied[name], settings[name])}
+        return {"arch": arch} | held
+
+    def _points(self, values_of: Any) -> Iterator[Params]:
+        for arch, varied in self.dimensions.items():
+            names = [f"{arch}.{name}" for name in varied]
+            for values in itertools.product(*map(values_of, varied.values())):
+                yield {"arch": arch} | dict(zip(names, values, strict=True))
+
+
+def archs_of(config: SpaceConfig) -> tuple[str, ...]:
+    """Those that the user named, which may be none."""
+    return (config.arch,) if isinstance(config.arch, str) else tuple(config.arch or ())
+
+
+def parse_dimension(settings: type[Settings], name: str, given: Any) -> Dimension:
+    """From a list of choices, `LOW:HIGH[:log]`, or a mapping with `low`, `high` and `log`."""
+    if isinstance(given, FloatRange | IntRange):
+        return given
+    if isinstance(given, list | tuple):
+        if not given or any(isinstance(each, list | dict) for each in given):
+            raise UserError(f"The choices for {name} must be one or more numbers or words.")
+        return tuple(dict.fromkeys(given))
+    with suppress(ValueError, TypeError, KeyError):
+        fields = _range_fields(given) if isinstance(given, str) else dict(given)
+        low, high = float(fields.pop("low")), float(fields.pop("high"))
+        is_whole = settings.model_fields[name].annotation in (int, int | None)
+        if low < high < math.inf and (low > 0 or not fields.get("log")):
+            return IntRange(math.ceil(low), math.floor(high), **fields) if is_whole else FloatRange(low, high, **fields)
+    raise UserError(
+        f"{name} = {given!r} is not a range. Write LOW:HIGH or LOW:HIGH:log, with LOW below HIGH and above 0 for log. "
+        "In YAML, put it in quotation marks."
+    )
+
+
+def describe_dimension(dimension: Dimension) -> str:
+    """As `parse_dimension` reads it back from YAML."""
+    if isinstance(dimension, tuple):
+        return json.dumps(dimension)
+    scale = ":log" if dimension.log else ""
+    return f'"{dimension.low:g}:{dimension.high:g}{scale}"'
+
+
+def _range_fields(text: str) -> dict[str, Any]:
+    low, high, *scale = text.split(":")
+    if scale not in ([], ["log"]):
+        raise ValueError(text)
+    return {"low": low, "high": high, "log": bool(scale)}
+
+
+def _read_space(path: Path) -> dict[str, Any]:
+    """A lone number is refused later, since YAML reads an unquoted 16:32 as one."""
+    content = read_yaml(path)
+    if not isinstance(content, dict) or not content:
+        raise UserError(f"{path} is not a search space. Write a line for each setting, such as `kernel: [3, 5]`.")
+    return content
+
+
+def _checked(settings: type[Settings], held: dict[str, Any], varied: Dimensions) -> dict[str, Any]:
+    """All the fixed settings. Any shape that cannot be built is refused now, so that no trial is spent on one."""
+    extremes = [each if isinstance(each, tuple) else (each.low, each.high) for each in varied.values()]
+    if math.prod(map(len, extremes)) > _MOST_COMBINATIONS:
+        raise UserError(f"The space's choices must give at most {_MOST_COMBINATIONS:,} combinations.")
+    for values in itertools.product(*extremes):
+        parsed = settings.parse(held | dict(zip(varied, values, strict=True)))
+    return parsed.model_dump(exclude=set(varied))
+
+
+def _suggest(trial: BaseTrial, name: str, dimension: Dimension) -> Any:
+    if isinstance(dimension, FloatRange):
+        return trial.suggest_float(name, dimension.low, dimension.high, log=dimension.log)
+    if isinstance(dimension, IntRange):
+        return trial.suggest_int(name, dimension.low, dimension.high, log=dimension.log)
+    return trial.suggest_categorical(name, dimension)
+
+
+def _holds(dimension: Dimension, value: Any) -> bool:
+    if isinstance(dimension, tuple):
+        return value in dimension
+    return value is not None and dimension.low <= value <= dimension.high
+
+
+def _to_json(dimension: Dimension) -> Any:
+    return list(dimension) if isinstance(dimension, tuple) else asdict(dimension)
+
+
+def _all_values(dimension: Dimension) -> Sequence[Any]:
+    return dimension if isinstance(dimension, tuple) else range(int(dimension.low), int(dimension.high) + 1)
 
 
 def _grid_values(dimension: Dimension) -> Sequence[Any]:
-    if not isinstance(dimension, Span):
+    if isinstance(dimension, tuple):
         return dimension
     spaced = np.geomspace if dimension.log else np.linspace
-    return [float(f"{value:.6g}") for value in spaced(dimension.low, dimension.high, dimension.points)]
+    values = spaced(dimension.low, dimension.high, dimension.points)
+    if isinstance(dimension, IntRange):
+        return sorted({round(value) for value in values})
+    return [float(f"{value:.6g}") for value in values]

@@ -1,26 +1,25 @@
-"""A study in SQL storage: its trials, and what it takes to resume it."""
+"""A study's trials: drawing the next one, and keeping what came of it."""
 
-import warnings
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import optuna
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import TrialState
 
-from fourmc.errors import UserError
-from fourmc.search.pruning import Bar, Finished, Point
-from fourmc.search.samplers import SamplerName, make_sampler
+from fourmc.options import ModelConfig, SamplerName
+from fourmc.search.pruning import Progress
+from fourmc.search.samplers import make_sampler
 from fourmc.search.space import Params, Space
 from fourmc.search.trial import Outcome, State
 
-STUDY_FORMAT = 1
 _STATES: dict[State, TrialState] = {
     "complete": TrialState.COMPLETE,
     "pruned": TrialState.PRUNED,
     "failed": TrialState.FAIL,
 }
-_LEAST_FOR_IMPORTANCE = 3
+_REDRAWS = 3
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -40,45 +39,33 @@ class TrialRecord:
 @dataclass(frozen=True)
 class OpenTrial:
     number: int
-    arch: str
-    settings: dict[str, Any]
+    model: ModelConfig
     handle: optuna.Trial
-
-
-def open_storage(uri: str) -> optuna.storages.RDBStorage:
-    """The first call creates the tables, and must not run beside another."""
-    options = {"connect_args": {"timeout": 60}} if uri.startswith("sqlite") else {"pool_pre_ping": True}
-    return optuna.storages.RDBStorage(uri, engine_kwargs=options)
 
 
 class Study:
     """One process at a time drives a study. So a trial that is running when the study opens was interrupted."""
 
-    def __init__(
-        self,
-        name: str,
-        storage: optuna.storages.BaseStorage | None,
-        space: Space,
-        sampler: SamplerName,
-        seed: int,
-        identity: Mapping[str, str],
-    ) -> None:
-        self._study = optuna.create_study(storage=storage, study_name=name, direction="maximize", load_if_exists=True)
-        self._space, self._sampler, self._seed = space, sampler, seed
-        self._check_identity(name, {**identity, **space.describe()})
-        self._queue = space.grid(seed) if sampler == "grid" else list(space.starts())
-        self.size = len(self._queue) if sampler == "grid" else None
+    def __init__(self, space: Space, sampler: SamplerName, seed: int, stored: optuna.Study | None = None) -> None:
+        """Without `stored`, it is kept in memory."""
+        self.space = space
         self.records: list[TrialRecord] = []
-        self._curves: list[Finished] = []
-        self._unfinished: dict[int, Params] = {}
+        self.progress: list[Progress] = []  # Of each record.
+        self._study = stored or optuna.create_study(direction="maximize")
+        self._sampler = sampler
+        self._seed = seed
+        self._queue = space.grid(seed) if sampler == "grid" else space.starts()
+        self.size = len(self._queue) if sampler == "grid" else space.size
+        self._interrupted: dict[int, Params] = {}
+        self._drawn: dict[int, str] = {}  # Each finished or open trial's parameters, by its number.
         for trial in self._study.get_trials(deepcopy=False):
             if trial.state.is_finished() and "record" in trial.user_attrs:
                 self._remember(trial.user_attrs)
+                self._drawn[self.records[-1].number] = _key(trial.params)
             elif "number" in trial.user_attrs:
-                self._unfinished[trial.user_attrs["number"]] = trial.params
+                self._interrupted[trial.user_attrs["number"]] = trial.params
             if trial.state == TrialState.RUNNING:
                 self._study.tell(trial.number, state=TrialState.FAIL)
-        self._taken = {record.number for record in self.records}
 
     @property
     def best(self) -> TrialRecord | None:
@@ -86,80 +73,69 @@ class Study:
         return max(completed, key=lambda record: record.score or 0, default=None)
 
     @property
-    def bar(self) -> Bar:
-        return Bar(tuple(self._curves))
+    def completed(self) -> list[tuple[float, Progress]]:
+        """Each completed trial's score, and its way there."""
+        pairs = zip(self.records, self.progress, strict=True)
+        return [(record.score or 0, progress) for record, progress in pairs if record.state == "complete"]
 
     def ask(self) -> OpenTrial:
-        number = min(set(range(1, len(self._taken) + 2)) - self._taken)
-        self._taken.add(number)
-        params = self._unfinished.get(number) or (number <= len(self._queue) and self._queue[number - 1])
-        if params and not self._study.get_trials(deepcopy=False, states=(TrialState.WAITING,)):
-            self._study.enqueue_trial(params)
-        # A sampler per trial, so that a resumed search goes on as an unbroken one would have.
-        self._study.sampler = make_sampler(self._sampler, self._seed * 1_000_003 % 2**31 + number)
-        handle = self._study.ask()
-        arch, settings = self._space.suggest(handle)
-        handle.set_user_attr("number", number)
-        return OpenTrial(number, arch, settings, handle)
+        """The next trial, whose settings no earlier one has had."""
+        number = min(set(range(1, len(self._drawn) + 2)) - set(self._drawn))
+        queued = self._queue[number - 1] if number <= len(self._queue) else None
+        trial = self._draw(number, self._interrupted.get(number, queued), attempt=0)
+        attempt = 0
+        while _key(trial.handle.params) in self._drawn.values():
+            self._study.tell(trial.handle, state=TrialState.FAIL)
+            attempt += 1
+            trial = self._draw(number, self._undrawn() if attempt > _REDRAWS else None, attempt)
+        trial.handle.set_user_attr("number", number)
+        self._drawn[number] = _key(trial.handle.params)
+        return trial
 
     def tell(self, trial: OpenTrial, outcome: Outcome, run_id: str) -> TrialRecord:
         record = TrialRecord(
             trial.number,
             outcome.state,
-            trial.arch,
-            trial.settings,
+            trial.model.arch,
+            dict(trial.model.settings),
             outcome.score,
             outcome.seconds,
             outcome.reason,
             run_id,
         )
-        attributes = {"curve": outcome.curve, "record": vars(record)}
+        attributes = {"progress": asdict(outcome.progress), "record": asdict(record)}
         for name, value in attributes.items():
             trial.handle.set_user_attr(name, value)
         if outcome.state == "pruned":
-            trial.handle.report(outcome.curve[-1].score, round(100 * outcome.curve[-1].progress))
-        self._study.tell(trial.handle, outcome.score if outcome.trained else None, _STATES[outcome.state])
+            trial.handle.report(outcome.score, step=0)
+        score = outcome.score if outcome.state == "complete" else None
+        self._study.tell(trial.handle, score, _STATES[outcome.state])
         self._remember(attributes)
         return record
 
-    def importance(self) -> dict[str, dict[str, float]]:
-        """For each architecture, its settings' shares of the variation in score. A pruned trial counts as it stood."""
-        shares = {}
-        for arch, dimensions in self._space.dimensions.items():
-            scored = [
-                _as_completed(trial)
-                for trial in self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
-                if trial.params["arch"] == arch
-            ]
-            if dimensions and len(scored) >= _LEAST_FOR_IMPORTANCE:
-                alone = optuna.create_study(direction="maximize")
-                alone.add_trials(scored)
-                names = [f"{arch}.{name}" for name in dimensions]
-                with warnings.catch_warnings(action="ignore"):
-                    found = optuna.importance.get_param_importances(alone, params=names)
-                shares[arch] = {name.removeprefix(f"{arch}."): float(share) for name, share in found.items()}
-        return shares
+    def _draw(self, number: int, params: Params | None, attempt: int) -> OpenTrial:
+        if params and not self._study.get_trials(deepcopy=False, states=(TrialState.WAITING,)):
+            self._study.enqueue_trial(params)
+        # A sampler for each draw, so that a resumed search goes on as an unbroken one would have.
+        seed = (self._seed * 1_000_003 + attempt * 100_003) % 2**31 + number
+        self._study.sampler = make_sampler(self._sampler, seed)
+        handle = self._study.ask()
+        return OpenTrial(number, self.space.suggest(handle), handle)
+
+    def _undrawn(self) -> Params | None:
+        """A sampler that has settled on its favourites may never propose the rest of a small space."""
+        if self.space.size is None:
+            return None
+        drawn = set(self._drawn.values())
+        return next(params for params in self.space.every_point() if _key(params) not in drawn)
 
     def _remember(self, attributes: Mapping[str, Any]) -> None:
-        record = TrialRecord(**attributes["record"])
-        self.records.append(record)
-        if record.state == "complete" and attributes["curve"]:
-            self._curves.append(Finished(record.arch, [Point(*point) for point in attributes["curve"]]))
-
-    def _check_identity(self, name: str, identity: dict[str, str]) -> None:
-        if "identity" not in self._study.user_attrs:
-            self._study.set_user_attr("format", STUDY_FORMAT)
-            self._study.set_user_attr("identity", identity)
-        if self._study.user_attrs["format"] > STUDY_FORMAT:
-            raise UserError(f"The study {name!r} was written by a newer fourmc. Upgrade fourmc.")
-        stored = self._study.user_attrs["identity"]
-        for key in {**stored, **identity}:
-            if stored.get(key) != identity.get(key):
-                raise UserError(
-                    f"The study {name!r} cannot resume: {key} was {stored.get(key)}, and is now {identity.get(key)}. "
-                    "Restore that, or name another --study."
-                )
+        self.records.append(TrialRecord(**attributes["record"]))
+        # Study format 1 kept curves of another kind, which no trial is measured against.
+        self.progress.append(Progress(**attributes.get("progress", {"kind": ""})))
 
 
-def _as_completed(trial: FrozenTrial) -> FrozenTrial:
-    return optuna.trial.create_trial(params=trial.params, distributions=trial.distributions, value=trial.value)
+def _key(params: Params) -> str:
+    """1 and 1.0 are one setting."""
+    plain = {name: float(value) if type(value) is int else value for name, value in params.items()}
+    return json.dumps(plain, sort_keys=True)

@@ -1,62 +1,105 @@
-"""Predictors and their partitions as MLflow artifacts."""
+"""Predictors as MLflow's logged models."""
 
+import re
 import shutil
 import tempfile
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from mlflow.entities import LoggedModel, LoggedModelOutput
+from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from fourmc.data.partition import Partition
 from fourmc.errors import UserError
 from fourmc.models.bundle import load_bundle, save_bundle
+from fourmc.models.card import ModelCard
 from fourmc.models.predictor import Predictor
 from fourmc.sequence import FLANK
-from fourmc.tracking import tags
+from fourmc.tracking.connection import is_missing
 from fourmc.tracking.store import Run, Store
+from fourmc.tracking.tags import Tag
 from fourmc.tracking.workspace import BUNDLE_FOLDER
 
 _PACKAGE = Path(__file__).parents[1]
 # A model carries the code that scores it, so it serves where fourmc is absent, and beside any later version.
 _RUNTIME = ("cores.py", "errors.py", "sequence.py", "features", "models")
-PARTITION_FILE = "partition.npz"
 _EXAMPLE = "ACGT" * (FLANK // 4) + "C" + "GTCA" * (FLANK // 4)
+_LONGEST_PARAM = 6000
 
 
-def log_model(run: Run, predictor: Predictor, partition_key: str) -> str:
-    """Returns the model's id. The run's tag comes last, so a model cut short is never a candidate."""
+@dataclass(frozen=True)
+class StoredModel:
+    """A logged model. Its run, and even its own record, may since have been deleted; its files say what it is."""
+
+    id: str
+    location: str = field(compare=False)
+    run_id: str = field(default="", compare=False)
+    tags: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def uri(self) -> str:
+        return f"models:/{self.id}"
+
+
+def log_model(run: Run, predictor: Predictor, tags: Mapping[Any, str], metrics: Mapping[str, float]) -> StoredModel:
+    """The run's tag comes last, so a model cut short is never a candidate."""
     client, card = run.store.client, predictor.card
-    labels = {tags.SPECIES: card.species, tags.ARCH: card.arch, tags.PARTITION: partition_key}
-    params = {name: str(value) for name, value in card.settings.items()}
+    tags = {str(name): value for name, value in {Tag.SPECIES: card.species, Tag.ARCH: card.arch, **tags}.items()}
+    params = {name: str(value)[:_LONGEST_PARAM] for name, value in card.settings.items()}
+    name = re.sub(r"\W+", "-", f"{run.name} {run.id[:6]}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = _save_pyfunc(predictor, Path(scratch))
-        model = client.create_logged_model(run.experiment_id, card.arch, run.id, labels, params)
+        logged = client.create_logged_model(run.experiment_id, name, run.id, tags, params)
+        model = StoredModel(logged.model_id, logged.artifact_location, run.id, tags)
         try:
-            _repository(run.store, model.model_id).log_artifacts(str(folder))
+            _repository(run.store, model).log_artifacts(str(folder))
         except BaseException:
-            delete_model(run.store, model.model_id)
+            delete_model(run.store, model)
             raise
-    client.finalize_logged_model(model.model_id, "READY")
-    client.log_outputs(run.id, [LoggedModelOutput(model.model_id, 0)])
-    run.log(labels=labels | {tags.MODEL: model.model_id})
-    return model.model_id
+    client.finalize_logged_model(model.id, "READY")
+    client.log_outputs(run.id, [LoggedModelOutput(model.id, 0)])
+    run.log(metrics=metrics, tags={**tags, Tag.MODEL: model.id}, model_id=model.id)
+    return model
 
 
-def load_model(store: Store, model_id: str) -> Predictor:
-    repository = _repository(store, model_id)
-    if not repository.list_artifacts(BUNDLE_FOLDER):
-        raise UserError(f"The files of the model {model_id} are missing from {repository.artifact_uri}. Restore them.")
+def find_model(store: Store, model_id: str) -> StoredModel | None:
+    try:
+        logged = store.client.get_logged_model(model_id)
+    except MlflowException as error:
+        if is_missing(error):
+            return None
+        raise
+    return StoredModel(model_id, logged.artifact_location, logged.source_run_id or "", logged.tags)
+
+
+def has_files(store: Store, model: StoredModel) -> bool:
+    return bool(model.location and _repository(store, model).list_artifacts(BUNDLE_FOLDER))
+
+
+def load_model(store: Store, model: StoredModel) -> Predictor:
+    if not has_files(store, model):
+        raise UserError(
+            f"The files of the model {model.id} are missing from {model.location}, or are not fourmc's. Restore "
+            "them, or choose another champion with `fourmc promote`."
+        )
     with tempfile.TemporaryDirectory() as folder:
-        return load_bundle(Path(repository.download_artifacts(BUNDLE_FOLDER, folder)))
+        return load_bundle(Path(_repository(store, model).download_artifacts(BUNDLE_FOLDER, folder)))
 
 
-def model_bytes(store: Store, model_id: str) -> int:
-    repository = _repository(store, model_id)
+def model_card(store: Store, model: StoredModel) -> ModelCard:
+    """Without the cost of loading the model."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = _repository(store, model).download_artifacts(f"{BUNDLE_FOLDER}/card.json", folder)
+        return ModelCard.model_validate_json(Path(path).read_bytes())
+
+
+def model_bytes(store: Store, model: StoredModel) -> int:
+    repository = _repository(store, model)
 
     def size(path: str | None) -> int:
         entries = repository.list_artifacts(path)
@@ -65,47 +108,13 @@ def model_bytes(store: Store, model_id: str) -> int:
     return size(None)
 
 
-def delete_model(store: Store, model_id: str) -> None:
-    _repository(store, model_id).delete_artifacts()
-    store.client.delete_logged_model(model_id)
+def delete_model(store: Store, model: StoredModel) -> None:
+    _repository(store, model).delete_artifacts()
+    store.client.delete_logged_model(model.id)
 
 
-def keep_partition(store: Store, partition: Partition) -> None:
-    """Promotion needs to know what each model was fitted on, even after its dataset has been replaced."""
-    origin = partition.origin
-    labels = {tags.SPECIES: origin.species, tags.PARTITION: origin.key}
-    with store.workspace.lock(origin.key):
-        if _partition_run(store, origin.key) is None:
-            with replace(store, parent=None, labels={}).start("partition", origin.dataset, "partitions", labels) as run:
-                run.log({"dataset": origin.dataset, "split": origin.split})
-                with run.artifacts() as folder:
-                    partition.save(folder / PARTITION_FILE)
-
-
-def load_partition(store: Store, key: str) -> Partition:
-    run_id = _partition_run(store, key)
-    if run_id is None:
-        raise UserError(f"The partition {key} was deleted. Restore its run in the MLflow experiment 'partitions'.")
-    with store.downloaded(run_id, PARTITION_FILE) as path:
-        return Partition.load(path)
-
-
-def _partition_run(store: Store, key: str) -> str | None:
-    found = store.runs({tags.PARTITION: key, tags.KIND: "partition"}, "attributes.status = 'FINISHED'")
-    return next((run.info.run_id for run in found), None)
-
-
-def logged_model(store: Store, model_id: str) -> LoggedModel:
-    try:
-        return store.client.get_logged_model(model_id)
-    except MlflowException as error:
-        if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-            raise UserError(f"This workspace has no model {model_id}. `fourmc models` lists what there is.") from None
-        raise
-
-
-def _repository(store: Store, model_id: str) -> ArtifactRepository:
-    return get_artifact_repository(logged_model(store, model_id).artifact_location, store.workspace.tracking_uri)
+def _repository(store: Store, model: StoredModel) -> ArtifactRepository:
+    return get_artifact_repository(model.location, store.workspace.tracking_uri)
 
 
 def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:

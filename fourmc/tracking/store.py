@@ -1,105 +1,32 @@
 """The MLflow store, and runs in it."""
 
+import getpass
+import itertools
 import json
 import os
-import sqlite3
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-import requests
-import sqlalchemy
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
 
 from fourmc import __version__
 from fourmc.data.library import Library
-from fourmc.errors import UserError
-from fourmc.formats.atomic import atomic_path
-from fourmc.tracking import tags
-from fourmc.tracking.workspace import Workspace, sqlite_uri
+from fourmc.tracking.connection import connect, despite_collisions, is_missing
+from fourmc.tracking.tags import Tag
+from fourmc.tracking.workspace import Workspace
 
+FINISHED = "attributes.status = 'FINISHED'"
 _PAGE = 1000
-_CONNECT_SECONDS = 5
-_MOST_COLLISIONS = 4
-
-_Written = TypeVar("_Written")
-
-
-@contextmanager
-def store_errors() -> Iterator[None]:
-    """A store that is full, locked or out of reach is for the user to put right."""
-    try:
-        yield
-    except (MlflowException, sqlalchemy.exc.DBAPIError, sqlite3.Error) as error:
-        cause = str(error).strip().splitlines()[0][:300]
-        raise UserError(
-            f"The store failed: {cause}. Check its disk space and its server, and run this again."
-        ) from None
-
-
-def despite_collisions(write: Callable[[], _Written]) -> _Written:
-    """MLflow sets an alias, tag or metric by looking and then inserting. Of two machines that do so at once, one breaks
-    the database's key, and its next try finds the row and updates it."""
-    for _ in range(_MOST_COLLISIONS):
-        try:
-            return write()
-        except MlflowException as error:
-            if error.error_code != "BAD_REQUEST":
-                raise
-    return write()
-
-
-@cache
-def _client(workspace: Workspace) -> MlflowClient:
-    _check_reachable(workspace)
-    # Two processes that create the tables at once both fail.
-    with workspace.lock("store"):
-        if workspace.database:
-            _create_whole(workspace.database)
-        client = MlflowClient(workspace.tracking_uri, workspace.tracking_uri)
-        workspace.settle()
-    return client
-
-
-def _create_whole(database: Path) -> None:
-    """An interrupted migration would leave a store that never opens, so the tables are made aside."""
-    if not database.exists():
-        with atomic_path(database) as partial:
-            MlflowClient(sqlite_uri(partial))
-
-
-def _check_reachable(workspace: Workspace) -> None:
-    """MLflow would retry for minutes."""
-    uri = workspace.tracking_uri
-    try:
-        if workspace.is_served:
-            requests.get(f"{uri.rstrip('/')}/health", timeout=_CONNECT_SECONDS)
-        elif uri.startswith("postgresql"):
-            sqlalchemy.create_engine(uri, connect_args={"connect_timeout": _CONNECT_SECONDS}).connect().close()
-    except requests.exceptions.SSLError:
-        pass  # Something answered, and MLflow has settings of its own for certificates.
-    except (requests.RequestException, sqlalchemy.exc.OperationalError):
-        raise UserError(
-            f"The tracking store at {uri} does not answer. Start it, or unset MLFLOW_TRACKING_URI."
-        ) from None
-
-
-@cache
-def _commit() -> dict[str, str]:
-    checkout = Path(__file__).parents[2]
-    if not (checkout / ".git").exists():
-        return {}
-    found = subprocess.run("git describe --always --dirty --abbrev=40", shell=True, cwd=checkout, capture_output=True)
-    return {"mlflow.source.git.commit": found.stdout.decode().strip()}
 
 
 @dataclass(frozen=True)
@@ -107,28 +34,28 @@ class Run:
     store: "Store"
     id: str
     experiment_id: str
+    name: str
 
     def log(
         self,
         params: Mapping[str, Any] = {},
         metrics: Mapping[str, float | None] = {},
-        labels: Mapping[str, str] = {},
+        tags: Mapping[Any, str] = {},
         series: Mapping[str, Mapping[int, float | None]] = {},
+        model_id: str | None = None,
     ) -> None:
-        """In one request. `labels` are tags, and each of `series` is a metric by step."""
+        """In one request. Each of `series` is a metric by step. With `model_id`, that model shows the metrics too."""
         now = round(time.time() * 1000)
-        points = {**{name: {0: value} for name, value in metrics.items()}, **series}
-        batch = (
-            [
-                Metric(name, float(value), now, step)
-                for name, values in points.items()
-                for step, value in values.items()
-                if value is not None
-            ],
-            [Param(name, str(value)) for name, value in params.items()],
-            [RunTag(name, value) for name, value in labels.items()],
-        )
-        despite_collisions(lambda: self.store.client.log_batch(self.id, *batch))
+        by_step = {**{name: {0: value} for name, value in metrics.items()}, **series}
+        points = [
+            Metric(name, float(value), now, step, model_id=model_id)
+            for name, values in by_step.items()
+            for step, value in values.items()
+            if value is not None
+        ]
+        new_params = [Param(name, str(value)) for name, value in params.items()]
+        new_tags = [RunTag(str(name), value) for name, value in tags.items()]
+        despite_collisions(lambda: self.store.client.log_batch(self.id, points, new_params, new_tags))
 
     def log_json(self, name: str, content: Any) -> None:
         with self.artifacts() as folder:
@@ -163,56 +90,85 @@ class Store:
     workspace: Workspace
     library: Library
     parent: tuple[str, str] | None = None  # The ids of a run and its experiment.
-    labels: Mapping[str, str] = field(default_factory=dict)  # Tags for every new run.
+    tags: Mapping[Any, str] = field(default_factory=dict)  # For every new run.
 
     @classmethod
     def open(cls) -> Self:
         workspace = Workspace.find()
         store = cls(workspace, Library(workspace.datasets))
-        if project_run := os.environ.get("MLFLOW_RUN_ID"):
-            return replace(store, parent=(project_run, store.client.get_run(project_run).info.experiment_id))
+        if project_run := store.project_run():
+            return store.under(project_run)
         return store
 
     @property
     def client(self) -> MlflowClient:
-        return _client(self.workspace)
+        return connect(self.workspace)
 
-    def under(self, run: Run, labels: Mapping[str, str] = {}) -> "Store":
-        return replace(self, parent=(run.id, run.experiment_id), labels={**self.labels, **labels})
+    def project_run(self) -> Run | None:
+        """The run that `mlflow run` made for this command."""
+        run_id = os.environ.get("MLFLOW_RUN_ID")
+        return self.handle(self.client.get_run(run_id)) if run_id else None
 
-    def start(self, kind: str, name: str, experiment: str, labels: Mapping[str, str] = {}) -> Run:
+    def under(self, run: Run, tags: Mapping[Any, str] = {}) -> Self:
+        return replace(self, parent=(run.id, run.experiment_id), tags={**self.tags, **tags})
+
+    def at_top(self) -> Self:
+        """For runs that belong to the workspace, whichever command makes them."""
+        return replace(self, parent=None, tags={})
+
+    def start(self, kind: str, name: str, experiment: str, tags: Mapping[Any, str] = {}) -> Run:
         """A new run: under the parent if there is one, else in the named experiment."""
         parent, experiment_id = self.parent or (None, self._experiment_id(experiment))
-        labels = {tags.KIND: kind, tags.VERSION: __version__, **_commit(), **self.labels, **labels}
-        labels |= {"mlflow.source.name": "fourmc"} | ({"mlflow.parentRunId": parent} if parent else {})
-        return self.handle(self.client.create_run(experiment_id, tags=labels, run_name=name))
+        every = {Tag.KIND: kind, **_provenance(), **self.tags, **tags}
+        if parent:
+            every[Tag.PARENT] = parent
+        plain = {str(key): value for key, value in every.items()}
+        return self.handle(self.client.create_run(experiment_id, tags=plain, run_name=name))
 
-    def resume(self, kind: str, name: str, experiment: str, labels: Mapping[str, str]) -> Run:
+    def resume(self, kind: str, name: str, experiment: str, tags: Mapping[Any, str]) -> Run:
         """The run of this kind with these tags, running again, or a new one. Hold a lock on it."""
-        for run in self.runs({tags.KIND: kind, **labels}):
+        for run in self.runs({Tag.KIND: kind, **tags}):
             self.client.update_run(run.info.run_id, "RUNNING")
             return self.handle(run)
-        return self.start(kind, name, experiment, labels)
+        return self.start(kind, name, experiment, tags)
 
-    def end_interrupted(self, labels: Mapping[str, str]) -> None:
-        for run in list(self.runs(labels, "attributes.status = 'RUNNING'")):
+    def end_interrupted(self, tags: Mapping[Any, str]) -> None:
+        for run in list(self.runs(tags, "attributes.status = 'RUNNING'")):
             self.handle(run).end("KILLED")
 
     def handle(self, run: MlflowRun) -> Run:
-        return Run(self, run.info.run_id, run.info.experiment_id)
+        return Run(self, run.info.run_id, run.info.experiment_id, run.info.run_name)
+
+    def find_run(self, run_id: str) -> MlflowRun | None:
+        """A deleted run is still found, until `mlflow gc` removes it."""
+        try:
+            return self.client.get_run(run_id) if run_id else None
+        except MlflowException as error:
+            if is_missing(error):
+                return None
+            raise
 
     def runs(
-        self, labels: Mapping[str, str], *conditions: str, order: str = "start_time DESC", page: int = _PAGE
+        self,
+        tags: Mapping[Any, str],
+        *conditions: str,
+        order: str = "start_time DESC",
+        page: int = _PAGE,
+        deleted_too: bool = False,
     ) -> Iterator[MlflowRun]:
         """The runs with these tags, in any experiment. Tag values must be free of quotation marks."""
-        query = " and ".join([*(f"tags.`{name}` = '{value}'" for name, value in labels.items()), *conditions])
-        experiments = [experiment.experiment_id for experiment in self.client.search_experiments(max_results=50_000)]
+        query = " and ".join([*(f"tags.`{name}` = '{value}'" for name, value in tags.items()), *conditions])
+        view = ViewType.ALL if deleted_too else ViewType.ACTIVE_ONLY
+        experiments = [each.experiment_id for each in self.client.search_experiments(view, max_results=50_000)]
         token = None
         while experiments:
-            found = self.client.search_runs(experiments, query, max_results=page, order_by=[order], page_token=token)
+            found = self.client.search_runs(experiments, query, view, page, [order], token)
             yield from found
             if not (token := found.token):
                 return
+
+    def has_artifact(self, run_id: str, name: str) -> bool:
+        return any(file.path == name for file in self.client.list_artifacts(run_id))
 
     @contextmanager
     def downloaded(self, run_id: str, name: str) -> Iterator[Path]:
@@ -223,17 +179,25 @@ class Store:
         with self.downloaded(run_id, name) as path:
             return json.loads(path.read_bytes())
 
-    def _experiment_id(self, name: str) -> str:
+    def _experiment_id(self, wanted: str) -> str:
+        """A deleted experiment keeps its name until `mlflow gc`, so its successor gets a number."""
+        names = itertools.chain([wanted], (f"{wanted} {number}" for number in itertools.count(2)))
         with self.workspace.lock("experiments"):
-            experiment = self.client.get_experiment_by_name(name)
-            if experiment is None:
-                # Left to itself, MLflow puts artifacts under the current folder, which may be a temporary clone.
-                location = None if self.workspace.is_served else str(self.workspace.root / "mlruns" / f"fourmc-{name}")
-                kind = {"mlflow.experimentKind": "custom_model_development"}
-                return self.client.create_experiment(name, location, kind)
-            if experiment.lifecycle_stage == "deleted":
-                raise UserError(
-                    f"The MLflow experiment {name!r} was deleted. Bring it back with `mlflow experiments restore -x "
-                    f"{experiment.experiment_id}`, or remove it for good with `mlflow gc`."
-                )
-            return experiment.experiment_id
+            while experiment := self.client.get_experiment_by_name(name := next(names)):
+                if experiment.lifecycle_stage != "deleted":
+                    return experiment.experiment_id
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            return self.client.create_experiment(name, self.workspace.artifact_location(name), kind)
+
+
+@cache
+def _provenance() -> dict[str, str]:
+    tags = {Tag.VERSION: __version__, "mlflow.source.name": "fourmc"}
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        tags["mlflow.user"] = getpass.getuser()
+    checkout = Path(__file__).parents[2]
+    if (checkout / ".git").exists():
+        command = "git describe --always --dirty --abbrev=40"
+        found = subprocess.run(command, shell=True, cwd=checkout, capture_output=True, text=True)
+        tags["mlflow.source.git.commit"] = found.stdout.strip()
+    return tags

@@ -1,15 +1,33 @@
 """The names of our tags. The MLflow UI can filter, group and sort by each."""
 
-KIND = "kind"  # train, search, trial, distil, cv, selection, evaluate, explain, audit, experiment or partition.
-SPECIES = "species"
-ARCH = "arch"
-STATE = "state"  # Of a trial: complete, pruned or failed.
-REASON = "reason"
-STUDY = "study"
-EXPERIMENT = "experiment"
-VERSION = "fourmc_version"
+from enum import StrEnum
 
-PARTITION = "fourmc.partition"  # The key of the partition that the run's model was fitted on.
-MODEL = "fourmc.model"  # The id of that model, once it is whole and for as long as it is kept.
-JOB = "fourmc.job"  # A digest of the run's settings and data, by which finished work is found again.
-CONTEST = "fourmc.contest"  # On a version: the comparison that it won, as JSON.
+
+class Tag(StrEnum):
+    KIND = "kind"  # The command that made the run, or trial, ensemble or partition.
+    SPECIES = "species"
+    ARCH = "arch"
+    DEVICE = "device"
+    STATE = "state"  # Of a trial: complete, pruned or failed.
+    REASON = "reason"  # Why a trial ended early, or why a version is champion.
+    BEST = "best"  # On a search's best trial.
+    BEST_TRIAL = "best_trial"  # On the search.
+    BEST_SETTINGS = "best_settings"
+    CHAMPION = "champion"  # On a pipeline: the version in use when it ended.
+    STUDY = "study"
+    EXPERIMENT = "experiment"
+    VERSION = "fourmc_version"
+
+    PARTITION = "fourmc.partition"  # The key of the partition that the run's model was fitted on.
+    MODEL = "fourmc.model"  # The id of that model, once it is whole and for as long as it is kept.
+    FINGERPRINT = "fourmc.fingerprint"  # Of the run's data, settings and code. Finished work is found by it.
+    PIPELINE = "fourmc.pipeline"  # The id of the pipeline that a run is part of.
+    PROMOTED = "fourmc.promoted"  # On a pipeline: a digest of the models that it has put up for promotion.
+    RESULT_VERSION = "fourmc.result"  # On a pipeline: the version that came of that promotion.
+    TEST = "fourmc.test"  # On a version: its metrics on the test part, as JSON.
+    SHIPPED = "fourmc.shipped"  # On a logged copy of a shipped model: a digest of its files.
+    CONTEST = "fourmc.contest"  # On a version: the comparison that it won, as JSON.
+
+    DESCRIPTION = "mlflow.note.content"
+    PARENT = "mlflow.parentRunId"
+    RUN_NAME = "mlflow.runName"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ WORKSPACE_FORMAT = 1
 MODEL_PREFIX, ALIAS = "fourmc-", "champion"
 BUNDLE_FOLDER = "artifacts/bundle"  # Within an MLflow model.
 _SQLITE = "sqlite:///"
+_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
+_DATABASE, _MARKER = "mlflow.db", "datasets/.fourmc"
 # MLflow stores these paths whole, so a moved workspace would lose its models and a copy would write into the original.
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -27,14 +30,13 @@ _PATH_COLUMNS = (
 )
 # A store that has moved, or has another format, gives no folder.
 _CHAMPION_QUERY = """
-    SELECT version, source, (SELECT storage_location FROM fourmc_workspace WHERE root = ? AND format = ?)
+    SELECT version, (SELECT storage_location FROM fourmc_workspace WHERE root = ? AND format = ?)
     FROM registered_model_aliases JOIN model_versions USING (name, version) WHERE name = ? AND alias = ?
 """
 
 
 class StoredChampion(NamedTuple):
     uri: str
-    model_id: str
     bundle: Path
 
 
@@ -42,45 +44,62 @@ class StoredChampion(NamedTuple):
 class Workspace:
     root: Path
     tracking_uri: str
+    registry_uri: str
     study_uri: str
 
     @classmethod
     def find(cls) -> Self:
-        """The current folder, unless `MLFLOW_TRACKING_URI` names a SQLite file elsewhere, as `mlflow run` may."""
-        uri, root = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db", Path.cwd()
-        if uri.startswith(_SQLITE):
-            database = Path(unquote(uri.removeprefix(_SQLITE))).resolve()
-            uri, root = sqlite_uri(database), database.parent
-        return cls(root, uri, os.environ.get("FOURMC_STUDY_URI") or sqlite_uri(root / "optuna.db"))
+        """The nearest folder, from the current one up, that is a workspace; or else the current one.
+
+        `MLFLOW_TRACKING_URI` can name a SQLite file elsewhere, as `mlflow run` does.
+        """
+        here = Path.cwd()
+        root = here if (here / _DATABASE).exists() else next(filter(_is_workspace, (here, *here.parents)), here)
+        uri = _normalised(os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(root / _DATABASE))
+        if database := _sqlite_file(uri):
+            root = database.parent
+        registry_uri = _normalised(os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+        study_uri = _normalised(os.environ.get("FOURMC_STUDY_URI") or sqlite_uri(root / "optuna.db"))
+        return cls(root, uri, registry_uri, study_uri)
 
     @property
     def database(self) -> Path | None:
         """The store's file, if it is SQLite."""
-        return Path(unquote(self.tracking_uri.removeprefix(_SQLITE))) if self.tracking_uri.startswith(_SQLITE) else None
+        return _sqlite_file(self.tracking_uri)
 
     @property
     def datasets(self) -> Path:
         return self.root / "datasets"
 
     @property
-    def is_served(self) -> bool:
-        return self.tracking_uri.startswith(("http:", "https:"))
-
-    @property
     def has_store(self) -> bool:
         return self.database is None or self.database.exists()
 
+    def mark(self) -> None:
+        """Let commands in its subfolders find a workspace that has datasets and no store yet."""
+        (self.root / _MARKER).touch()
+
+    def artifact_location(self, experiment: str) -> str | None:
+        """For a new experiment. A server chooses its own, where MLflow's client would use the current folder."""
+        if root := os.environ.get("FOURMC_ARTIFACT_URI"):
+            return f"{root.rstrip('/')}/fourmc-{experiment}"
+        if self.tracking_uri.startswith(_DATABASES):
+            return str(self.root / "mlruns" / f"fourmc-{experiment}")
+        return None
+
     def champion(self, species: str) -> StoredChampion | Literal["none", "unknown"]:
         """What SQLite can say in a millisecond, where importing MLflow takes seconds."""
-        if self.database is None or not self.database.exists():
-            return "unknown" if self.has_store else "none"
+        if self.database is None or self.registry_uri != self.tracking_uri:
+            return "unknown"
+        if not self.database.exists():
+            return "none"
         with suppress(sqlite3.Error), closing(sqlite3.connect(self.database, timeout=60)) as connection:
             values = (str(self.root), WORKSPACE_FORMAT, MODEL_PREFIX + species, ALIAS)
             if not (row := connection.execute(_CHAMPION_QUERY, values).fetchone()):
                 return "none"
-            version, source, folder = row
+            version, folder = row
             if folder and (bundle := Path(folder, BUNDLE_FOLDER)).is_dir():
-                return StoredChampion(version_uri(species, version), source.removeprefix("models:/"), bundle)
+                return StoredChampion(version_uri(MODEL_PREFIX + species, version), bundle)
         return "unknown"
 
     def lock(self, name: str) -> "BaseFileLock":
@@ -112,9 +131,31 @@ class Workspace:
             connection.execute("INSERT INTO fourmc_workspace VALUES (?, ?)", (WORKSPACE_FORMAT, str(self.root)))
 
 
-def version_uri(species: str, number: int) -> str:
-    return f"models:/{MODEL_PREFIX}{species}/{number}"
+def version_uri(name: str, number: int) -> str:
+    return f"models:/{name}/{number}"
 
 
 def sqlite_uri(path: Path) -> str:
     return _SQLITE + str(path).replace("%", "%25").replace("?", "%3F")
+
+
+def _sqlite_file(uri: str) -> Path | None:
+    return Path(unquote(uri.removeprefix(_SQLITE))) if uri.startswith(_SQLITE) else None
+
+
+def _normalised(uri: str) -> str:
+    """SQLAlchemy takes a bare `postgresql://` to mean another driver than the one that fourmc installs."""
+    if database := _sqlite_file(uri):
+        return sqlite_uri(database.resolve())
+    return re.sub(r"^postgres(ql)?://", "postgresql+psycopg2://", uri)
+
+
+def _is_workspace(folder: Path) -> bool:
+    """Another project's MLflow store further up is not one."""
+    with suppress(OSError, sqlite3.Error):
+        if (folder / _MARKER).exists():
+            return True
+        if (folder / _DATABASE).is_file():
+            with closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as connection:
+                return bool(connection.execute("SELECT count(*) FROM fourmc_workspace"))
+    return False

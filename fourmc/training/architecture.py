@@ -3,19 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
 from fourmc.data.dataset import Examples
-from fourmc.data.splits import SplitKind
 from fourmc.models.card import Record
 from fourmc.models.scorer import Logits, Scorer
+from fourmc.options import SplitKind
 from fourmc.sequence import Windows
 
 
 @dataclass(frozen=True)
-class Span:
+class FloatRange:
     """A continuous dimension of a search space. A grid takes `points` values from it."""
 
     low: float
@@ -24,11 +24,21 @@ class Span:
     points: int = 3
 
 
-Dimension = Span | tuple[Any, ...]  # A tuple lists the choices: numbers, text, booleans or None.
+@dataclass(frozen=True)
+class IntRange:
+    """A dimension of whole numbers, with both ends included. A grid takes `points` values from it."""
+
+    low: int
+    high: int
+    log: bool = False
+    points: int = 3
+
+
+Dimension = FloatRange | IntRange | tuple[Any, ...]  # A tuple lists the choices: numbers, text, booleans or None.
 
 
 class Fitted(Protocol):
-    """A model as its library left it. Export can be slow, so the models of folds are scored without it."""
+    """A model as its library left it."""
 
     def logits(self, windows: Windows) -> Logits: ...
 
@@ -52,7 +62,6 @@ class Exported:
 class Epoch:
     number: int  # From 1.
     progress: float  # The share of the planned epochs that is done.
-    work: float  # Multiply-adds so far: a measure of cost that, unlike seconds, is the same in every run.
     loss: float
     validation_loss: float | None
     validation_score: float | None  # AUC, or average precision where positives are rare.
@@ -61,11 +70,11 @@ class Epoch:
 @dataclass(frozen=True)
 class FitJob:
     train: Examples
-    validation: Examples | None  # Present where the settings need it; it may choose the epoch and nothing else.
+    validation: Examples | None  # Scored after each epoch. It may choose the epoch, and nothing else.
     seed: int
     split: SplitKind = "overlap-aware"  # For any folds made inside the fit.
     earlier: tuple[Examples, ...] = ()  # Sets to train through before `train`, where `trains_in_stages`.
-    teacher: Callable[[Windows], Logits] | None = None
+    teacher: Scorer | None = None
     on_epoch: Callable[[Epoch], None] = lambda epoch: None  # May raise, to end the fit.
 
 
@@ -83,11 +92,25 @@ class Settings(Record):
     """One architecture's hyperparameters. The defaults are its known good settings, and a search starts there."""
 
     space: ClassVar[Mapping[str, Dimension]] = {}
+    starts: ClassVar[tuple[Mapping[str, Any], ...]] = ()  # Further settings that a search tries before it samples.
     trains_in_stages: ClassVar[bool] = False
 
     @property
     def needs_validation(self) -> bool:
+        """Whether held-out windows decide when the fit stops."""
         return False
+
+    @property
+    def variant(self) -> str:
+        """A name for settings that make another kind of model. A trial is pruned only against its own kind."""
+        return ""
+
+    def for_windows(self, count: int) -> Self:
+        """These settings, with any that depend on the amount of data filled in."""
+        return self
+
+    def device(self) -> str:
+        return "CPU"
 
     @abstractmethod
     def fit(self, job: FitJob) -> Fitted: ...

@@ -10,9 +10,14 @@ _K = 6
 _ENOUGH_NEGATIVES = 200_000
 
 
+def thinned_size(examples: Examples, per_positive: int) -> int:
+    negatives = min(per_positive * examples.positives, max(_ENOUGH_NEGATIVES, examples.positives))
+    return min(len(examples), examples.positives + negatives)
+
+
 def thin_negatives(examples: Examples, per_positive: int, hard_share: float, seed: int) -> Examples:
     """All positives, and up to `per_positive` negatives for each. `hard_share` of those most resemble positives."""
-    wanted = min(per_positive * examples.positives, max(_ENOUGH_NEGATIVES, examples.positives))
+    wanted = thinned_size(examples, per_positive) - examples.positives
     negatives = np.flatnonzero(~examples.labels)
     if len(negatives) <= wanted:
         return examples

@@ -1,118 +1,152 @@
-"""From a recipe and a partition to a calibrated predictor with its figures."""
+"""From a config and a partition to a calibrated predictor with its metrics."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+
+import numpy as np
 
 from fourmc import __version__
 from fourmc.data.catalogue import benchmarks
-from fourmc.data.dataset import Examples
-from fourmc.data.partition import Partition, without_overlap
-from fourmc.data.splits import SplitKind, hold_out
+from fourmc.data.partition import Partition
+from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.contest import scoring_rate
-from fourmc.evaluation.crossval import CrossValidation, Folding, cross_validate
+from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, describe_folds, make_folds, summarise_folds
+from fourmc.evaluation.held_out import OutOfFold, held_out_score
 from fourmc.evaluation.metrics import Scores, measure, ranking_metric
 from fourmc.evaluation.thresholds import fit_calibration, fit_stringencies, reported_cutoff
-from fourmc.models.card import Calibration, ModelCard, Stringency
+from fourmc.models.card import ModelCard
+from fourmc.models.ensemble import averaged
 from fourmc.models.predictor import Predictor, calibrated
-from fourmc.models.scorer import Logits, sigmoid
+from fourmc.models.scorer import Scorer
+from fourmc.options import FitConfig
 from fourmc.parallel import INLINE, Workers
-from fourmc.sequence import Windows
 from fourmc.training.architecture import Epoch, FitJob, require_finite
-from fourmc.training.recipe import Recipe, fit_recipe
+from fourmc.training.folds import FoldFit, fit_fold
+from fourmc.training.members import Fit, fit_model, stops_early, with_stopping_windows
 from fourmc.training.synthetic import background_windows
-
-_INNER_VALIDATION_SHARE = 0.1
-
-
-@dataclass(frozen=True)
-class Teacher:
-    name: str
-    logits: Callable[[Windows], Logits]
 
 
 @dataclass(frozen=True)
 class Trained:
     predictor: Predictor
+    validation_scores: Scores  # One for each validation window.
+    out_of_fold: OutOfFold | None
     cv: CrossValidation | None
     validation_score: float  # AUC, or average precision where positives are rare.
-    score: float  # The same from the folds, where they ran.
+    score: float  # The same over all its held-out windows. Everything ranks by this.
     windows_per_second: float
     fit_seconds: float
-    export_seconds: float
+    device: str
 
 
 def train_model(
-    recipe: Recipe,
+    config: FitConfig,
     partition: Partition,
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
-    teacher: Teacher | None = None,
+    teacher: Scorer | None = None,
     workers: Workers = INLINE,
 ) -> Trained:
-    """Never reads the test part. The folds come last, so that `on_epoch` can end a weak trial before they run."""
-    origin, validation, start = partition.origin, partition.validation, time.perf_counter()
-    job = FitJob(
-        partition.train, validation, recipe.seed, origin.split, (), teacher.logits if teacher else None, on_epoch
+    """With folds, the model is the average of its fold models. The test part is never read."""
+    split, seed = partition.info.split, config.training.seed
+    if folds := make_folds(config.folds, partition.train, split, seed):
+        fit = partial(_fit_numbered_fold, config, without_test(partition))
+        fits = list(workers.for_tasks(len(folds)).map(fit, enumerate(folds)))
+        for epoch in fits[0].fit.epochs:
+            on_epoch(epoch)
+        return from_folds(config, partition, fits)
+    start = time.perf_counter()
+    job = FitJob(partition.train, partition.validation, seed, split, teacher=teacher, on_epoch=on_epoch)
+    # A random split follows the papers, which stop on the validation part. Its models never compete.
+    if stops_early(config) and split != "random":
+        job = with_stopping_windows(job)
+    whole = fit_model(config, job, partition.pooled, workers)
+    return finish_model(config, partition, whole, None, time.perf_counter() - start)
+
+
+def from_folds(config: FitConfig, partition: Partition, fits: Sequence[FoldFit]) -> Trained:
+    average = replace(fits[0].fit, scorer=averaged([each.fit.scorer for each in fits]))
+    out_of_fold = OutOfFold.join([each.rows for each in fits], [each.logits for each in fits])
+    return finish_model(config, partition, average, out_of_fold, sum(each.seconds for each in fits))
+
+
+def without_test(partition: Partition) -> Partition:
+    """What a worker is sent."""
+    return replace(partition, test=partition.test[:0])
+
+
+def finish_model(
+    config: FitConfig, partition: Partition, fit: Fit, out_of_fold: OutOfFold | None, seconds: float
+) -> Trained:
+    """Calibrate a scorer, set its cut-offs, and measure it on what was held out."""
+    validation = partition.validation
+    card, scores = _card(config, partition, fit.scorer)
+    held_out, cv = [(validation, scores)], None
+    if out_of_fold:
+        cv = _cross_validation(config, partition, card, out_of_fold)
+        card = card.model_copy(update={"metrics": card.metrics | {"cv": cv.mean}})
+        rows, logits = out_of_fold.by_row()
+        held_out.append((partition.train[rows], logits))
+    predictor = Predictor(fit.scorer, card)
+    return Trained(
+        predictor,
+        validation_scores=scores,
+        out_of_fold=out_of_fold,
+        cv=cv,
+        validation_score=getattr(card.metrics["validation"], ranking_metric(validation)),
+        score=held_out_score(held_out),
+        windows_per_second=scoring_rate(predictor, validation.windows),
+        fit_seconds=seconds,
+        device=fit.device,
     )
-    fitted = fit_recipe(recipe, job, partition.pooled)
-    fitted_at = time.perf_counter()
-    scorer = fitted.export()
-    export_seconds = time.perf_counter() - fitted_at
-    # A benchmark's negatives are easier than a genome's cytosines: cut-offs set on them pass several times their rate.
-    background = [scorer.logits(background_windows(partition.train.windows))] if origin.dataset in benchmarks() else []
-    calibration, stringencies, default, scores = _calibrate(validation, scorer.logits(validation.windows), *background)
-    metrics = {"validation": measure(validation.labels, scores, reported_cutoff(stringencies), origin.split_label)}
-    cv = None
-    if recipe.cross_validates:
-        cv = cross_validate_recipe(recipe, partition.development, partition.pooled, origin.split, workers)
-        metrics["cv"] = cv.mean
+
+
+def _fit_numbered_fold(config: FitConfig, partition: Partition, numbered: tuple[int, Fold]) -> FoldFit:
+    """The first fold gives the learning curves."""
+    number, fold = numbered
+    return fit_fold(config, partition, fold, (lambda epoch: None) if number == 0 else None)
+
+
+def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[ModelCard, Scores]:
+    """With the scores of the validation windows."""
+    info, validation = partition.info, partition.validation
+    logits = require_finite(scorer.logits(validation.windows))
+    calibration = fit_calibration(validation.labels, logits)
+    scores = calibrated(logits, calibration)
+    backgrounds = []
+    if info.dataset in benchmarks():
+        # A benchmark's negatives are easier than a genome's cytosines, so cut-offs set on them alone pass too many.
+        backgrounds.append(calibrated(scorer.logits(background_windows(partition.train.windows)), calibration))
+    stringencies, default = fit_stringencies(validation, scores, *backgrounds)
+    groups = held_out_groups(validation, info.split)
+    metrics = measure(validation.labels, scores, reported_cutoff(stringencies), info.split_label, groups)
+    training = asdict(config.training)
     card = ModelCard(
-        species=origin.species,
-        arch=recipe.arch,
-        settings=recipe.settings,
-        recipe=recipe.model_dump(exclude={"arch", "settings", "seed", *Folding.model_fields}),
-        datasets=origin.datasets,
-        credit=origin.credit,
-        split=origin.split_label,
-        seed=recipe.seed,
+        species=info.species,
+        arch=config.model.arch,
+        settings=dict(config.model.settings),
+        seed=training.pop("seed"),
+        recipe=training | asdict(config.folds),
+        datasets=info.datasets,
+        credit=info.credit,
+        split=info.split_label,
         fourmc_version=__version__,
         calibration=calibration,
         stringencies=stringencies,
         default_stringency=default,
-        metrics=metrics,
-        teacher=teacher.name if teacher else None,
-        mark=origin.mark,
+        metrics={"validation": metrics},
+        mark=info.mark,
     )
-    predictor, metric = Predictor(scorer, card), ranking_metric(validation)
-    return Trained(
-        predictor,
-        cv,
-        validation_score=getattr(metrics["validation"], metric),
-        score=getattr(metrics["cv" if cv else "validation"], metric),
-        windows_per_second=scoring_rate(predictor, validation.windows),
-        fit_seconds=time.perf_counter() - start - export_seconds,
-        export_seconds=export_seconds,
-    )
+    return card, scores
 
 
-def cross_validate_recipe(
-    recipe: Recipe, examples: Examples, pooled: Examples, split: SplitKind, workers: Workers = INLINE
+def _cross_validation(
+    config: FitConfig, partition: Partition, card: ModelCard, out_of_fold: OutOfFold
 ) -> CrossValidation:
-    def fit_and_score(training: Examples, held_out: Windows) -> tuple[Scores, float]:
-        job, extra = FitJob(training, None, recipe.seed, split), without_overlap(pooled, held_out)
-        if recipe.architecture().needs_validation or training.positives_are_rare:
-            train, validation = (training[rows] for rows in hold_out(training, _INNER_VALIDATION_SHARE, split, 0))
-            fitted = fit_recipe(recipe, replace(job, train=train, validation=validation), extra)
-            calibration, stringencies, _, _ = _calibrate(validation, fitted.logits(validation.windows))
-            return calibrated(fitted.logits(held_out), calibration), reported_cutoff(stringencies)
-        return sigmoid(require_finite(fit_recipe(recipe, job, extra).logits(held_out))), 0.5
-
-    return cross_validate(fit_and_score, examples, recipe, split, recipe.seed, workers)
-
-
-def _calibrate(
-    validation: Examples, logits: Logits, *background: Logits
-) -> tuple[Calibration, dict[str, Stringency], str, Scores]:
-    calibration = fit_calibration(validation.labels, require_finite(logits))
-    scores = [calibrated(each, calibration) for each in (logits, *background)]
-    return calibration, *fit_stringencies(validation, *scores), scores[0]
+    labels = partition.train.labels[out_of_fold.rows]
+    scores = calibrated(out_of_fold.logits, card.calibration)
+    cutoff = reported_cutoff(card.stringencies)
+    in_folds = (out_of_fold.folds == number for number in np.unique(out_of_fold.folds))
+    folds = [FoldScores(labels[rows], scores[rows], cutoff) for rows in in_folds]
+    return summarise_folds(folds, partition.train, f"{partition.info.split_label}, {describe_folds(config.folds)}")

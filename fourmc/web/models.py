@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from fourmc.errors import unknown
 from fourmc.models.predictor import Predictor
-from fourmc.workflows.loading import Location, available
+from fourmc.tracking.loading import Location, available
 
 _FRESH_SECONDS = 1
 

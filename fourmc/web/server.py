@@ -24,7 +24,7 @@ from fourmc.interpret import mutagenesis
 from fourmc.sequence import parse_window
 from fourmc.web.models import Models
 from fourmc.web.payloads import read_payload
-from fourmc.workflows.uploads import MOST_BYTES, ScannedUpload, SortKey, TooLargeError, scan_upload
+from fourmc.web.uploads import MOST_BYTES, ScannedUpload, SortKey, TooLargeError, scan_upload
 
 _KEPT_SCANS, _KEPT_SITES = 50, 3_000_000
 _DOWNLOAD_BATCH = 1 << 15

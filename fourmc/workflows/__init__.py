@@ -1,33 +1,38 @@
-"""Joining computation to tracking. The names here are the Python API, and take the same options as the commands."""
+"""The Python API. Each function is a command, with the same options; a mistake raises `fourmc.UserError`.
 
-import importlib
-from typing import Any
+These signatures are also what the CLI, experiment files and `mlflow run` offer. Each function imports its command when
+it is called, so that scoring never pays for MLflow or TensorFlow.
+"""
 
-_TRACKED = (
+from fourmc.workflows.analysis import evaluate, explain, report, select
+from fourmc.workflows.datasets import audit, import_dataset, methylome
+from fourmc.workflows.experiments import run
+from fourmc.workflows.fitting import cv, distil, pipeline, search, search_space, train
+from fourmc.workflows.registry import clean, export, import_model, models, promote
+from fourmc.workflows.scoring import encode, predict, scan, variants
+
+__all__ = [
     "audit",
     "clean",
+    "cv",
     "distil",
+    "encode",
     "evaluate",
     "explain",
     "export",
+    "import_dataset",
     "import_model",
     "methylome",
     "models",
     "pipeline",
+    "predict",
     "promote",
     "report",
     "run",
+    "scan",
     "search",
+    "search_space",
     "select",
     "train",
-)
-# Each name is imported on first use, so that scoring never pays for MLflow.
-_API = dict.fromkeys(_TRACKED, "api") | dict.fromkeys(("encode", "predict", "scan", "variants"), "scoring")
-_API["import_dataset"] = "datasets"
-__all__ = list(_API)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _API:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_API[name]}"), name)
+    "variants",
+]

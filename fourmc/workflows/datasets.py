@@ -1,111 +1,177 @@
-"""Importing datasets."""
+"""The commands that take in a user's data."""
 
-from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-from pydantic import Field, model_validator
+from annotated_types import Ge
 
 from fourmc import defaults
-from fourmc.data.audit import count_repeats
-from fourmc.data.dataset import Dataset, Examples
-from fourmc.data.labelled import read_labelled
-from fourmc.data.library import Library
-from fourmc.data.methylome import CallFilter, read_methylome
-from fourmc.data.motifs import Motif, find_motifs
-from fourmc.data.partition import development_and_test
-from fourmc.data.reference import Reference
-from fourmc.data.species import canonical_species
-from fourmc.errors import UserError
-from fourmc.models.card import Record
-from fourmc.tracking.workspace import Workspace
+from fourmc import options as o
+from fourmc.arguments import command
+from fourmc.options import (
+    DataConfig,
+    File,
+    Option,
+    PipelineConfig,
+    SearchConfig,
+    SpaceConfig,
+    TrainingConfig,
+    input_file,
+    output_path,
+)
 
-_SOURCES = ({"positives", "negatives"}, {"table"}, {"calls", "genome"}, {"base", "genome"})
+if TYPE_CHECKING:
+    from fourmc.commands.audit import AuditResult
+    from fourmc.commands.import_dataset import Imported
+    from fourmc.commands.methylome import MethylomeResult
 
-
-def library() -> Library:
-    return Library(Workspace.find().datasets)
-
-
-@dataclass(frozen=True)
-class Imported:
-    dataset: Dataset
-    dropped_rows: dict[str, int] = field(default_factory=dict)  # By reason.
-    dropped_sites: dict[str, int] = field(default_factory=dict)
-    motifs: list[Motif] = field(default_factory=list)
-
-
-class Import(CallFilter, Record):
-    name: str
-    species: str
-    positives: Path | None = None
-    negatives: Path | None = None
-    table: Path | None = None
-    calls: Path | None = None
-    genome: Path | None = None
-    base: str | None = None  # A dataset, to which negatives from `genome` are added.
-    genomic_negatives: float = Field(defaults.GENOMIC_NEGATIVES_PER_POSITIVE, gt=0)  # Per positive.
-    credit: str | None = None
-    skip_bad_windows: bool = False
-    replace: bool = False
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if {name for names in _SOURCES for name in names if getattr(self, name)} not in _SOURCES:
-            raise ValueError("Give --positives and --negatives, --table, --calls and --genome, or --base and --genome")
-        return self
-
-    def run(self, into: Library) -> Imported:
-        into.check_name(self.name)
-        canonical_species(self.species)
-        if self.calls and self.genome:
-            imported = self._methylome(self.calls, self.genome)
-        elif self.base and self.genome:
-            imported = self._with_genomic_negatives(into.load(self.base), self.genome)
-        else:
-            imported = self._windows()
-        examples = imported.dataset.examples
-        if examples.positives in (0, len(examples)):
-            missing = "negative" if examples.positives else "positive"
-            raise UserError(f"There is no {missing} window to import. A dataset needs both kinds.")
-        into.add(imported.dataset, self.replace)
-        return imported
-
-    def _dataset(self, examples: Examples, credit: str, **more: Any) -> Dataset:
-        return Dataset(self.name, canonical_species(self.species), self.credit or credit, examples, **more)
-
-    def _windows(self) -> Imported:
-        skipped: list[str] | None = [] if self.skip_bad_windows else None
-        files = [
-            (path, label)
-            for path, label in ((self.table, None), (self.positives, True), (self.negatives, False))
-            if path
-        ]
-        examples = Examples.join(read_labelled(path, label, skipped) for path, label in files)
-        if 2 * count_repeats(examples)[1] > min(examples.positives, len(examples) - examples.positives):
-            raise UserError("Most windows of one class are in the other too. Check the files and their labels.")
-        credit = f"{self.name}, imported from {' and '.join(path.name for path, _ in files)}."
-        return Imported(self._dataset(examples, credit, mark=self.mark), dict(Counter(skipped)))
-
-    def _methylome(self, calls: Path, genome: Path) -> Imported:
-        found = read_methylome(calls, genome, self)
-        credit = f"{self.name}, imported from the {self.code} calls in {calls.name} on {genome.name}."
-        dataset = self._dataset(found.examples, credit, megabases=found.megabases, mark=self.mark)
-        return Imported(dataset, found.dropped_rows, found.dropped_sites, find_motifs(found.examples))
-
-    def _with_genomic_negatives(self, base: Dataset, genome: Path) -> Imported:
-        """The base's test part stays the test part, so that a model of either dataset can be tested on the other."""
-        in_test = np.isin(np.arange(len(base.examples)), development_and_test(base, "overlap-aware")[1])
-        development, test = base.examples[~in_test], base.examples[in_test]
-        count = round(self.genomic_negatives * development.positives)
-        negatives = Reference.read(genome).sample_negatives(count, base.examples[base.examples.labels])
-        examples = Examples.join([development, negatives, test])
-        credit = f"{base.credit} Further negatives are random cytosines of {genome.name}."
-        last_rows = np.arange(len(examples)) >= len(examples) - len(test)
-        return Imported(self._dataset(examples, credit, published_test=last_rows, mark=base.mark))
+Name = Annotated[str, Option("What to call the dataset.", positional=True)]
+Replace = Annotated[bool, Option("Overwrite a dataset of that name.")]
+Code = Annotated[str, Option("The mark: 4mC, a GFF type such as m5C, or a modkit code such as m.")]
+MinScore = Annotated[float, Option("PacBio's detection QV, in column 6.")]
+MinIdentificationQv = Annotated[float, Option("PacBio's confidence in the kind of mark.")]
+MinCoverage = Annotated[float, Option("Reads on the site's strand.")]
+MinFraction = Annotated[float | None, Option("Of reads modified, from 0 to 1. Default: 0.7 for bedMethyl.")]
+MaxNegativeFraction = Annotated[float, Option("A bedMethyl site is negative up to this fraction.")]
+MaxWindows = Annotated[int, Option("A larger genome is sampled, in whole blocks.")]
 
 
-def import_dataset(name: str, species: str, **options: object) -> Imported:
-    return Import.parse({"name": name, "species": species, **options}).run(library())
+@command
+def import_dataset(
+    name: Name,
+    species: o.Species,
+    *,
+    positives: Annotated[File | None, input_file("Methylated windows. Needs --negatives.")] = None,
+    negatives: Annotated[File | None, input_file("Unmethylated windows.")] = None,
+    table: Annotated[File | None, input_file("CSV, TSV or xlsx, with sequence and label columns.")] = None,
+    calls: Annotated[File | None, input_file("PacBio GFF3, bedMethyl or BED. Needs --genome.")] = None,
+    genome: Annotated[File | None, input_file("FASTA.")] = None,
+    base: Annotated[str | None, Option("A dataset, to be given more negatives from --genome.")] = None,
+    genomic_negatives: Annotated[
+        float, Option("With --base: how many for each positive.")
+    ] = defaults.GENOMIC_NEGATIVES_PER_POSITIVE,
+    code: Code = defaults.CODE,
+    min_score: MinScore = defaults.MIN_SCORE,
+    min_identification_qv: MinIdentificationQv = defaults.MIN_IDENTIFICATION_QV,
+    min_coverage: MinCoverage = defaults.MIN_COVERAGE,
+    min_fraction: MinFraction = None,
+    max_negative_fraction: MaxNegativeFraction = defaults.MAX_NEGATIVE_FRACTION,
+    max_windows: MaxWindows = defaults.MAX_WINDOWS,
+    credit: Annotated[str | None, Option("A sentence on the data's source, for model cards.")] = None,
+    skip_bad_windows: Annotated[bool, Option("Count them instead of stopping.")] = False,
+    replace: Replace = False,
+) -> "Imported":
+    """Add labelled windows, or a genome with its modification calls.
+
+    Example:
+        >>> workflows.import_dataset("sites", "M. bovis", table="windows.csv").dataset.digest
+    """
+    from fourmc.commands.import_dataset import ImportConfig, import_dataset
+    from fourmc.data.library import Library
+    from fourmc.tracking.workspace import Workspace
+
+    config = ImportConfig.parse(
+        {
+            "name": name,
+            "species": species,
+            "positives": positives,
+            "negatives": negatives,
+            "table": table,
+            "calls": calls,
+            "genome": genome,
+            "base": base,
+            "genomic_negatives": genomic_negatives,
+            "credit": credit,
+            "skip_bad_windows": skip_bad_windows,
+            "code": code,
+            "min_score": min_score,
+            "min_identification_qv": min_identification_qv,
+            "min_coverage": min_coverage,
+            "min_fraction": min_fraction,
+            "max_negative_fraction": max_negative_fraction,
+            "max_windows": max_windows,
+            "replace": replace,
+        }
+    )
+    workspace = Workspace.find()
+    return import_dataset(workspace, Library(workspace.datasets), config)
+
+
+@command
+def methylome(
+    name: Name,
+    species: o.Species,
+    calls: Annotated[File, input_file("PacBio GFF3, bedMethyl or BED.")],
+    genome: Annotated[File, input_file("FASTA.")],
+    *,
+    output: Annotated[File | None, output_path("A folder. Default: NAME-results.")] = None,
+    # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
+    trials: Annotated[int, Ge(0), Option("Search this many trials first.")] = 0,
+    folds: o.SearchFolds = SearchConfig.folds,
+    ensemble: o.Picks = PipelineConfig.ensemble,
+    settings: o.Settings = None,
+    student: o.Student = None,
+    seed: o.Seed = TrainingConfig.seed,
+    circular: Annotated[bool, Option("Join each contig's ends in the scan.")] = False,
+    code: Code = defaults.CODE,
+    min_score: MinScore = defaults.MIN_SCORE,
+    min_identification_qv: MinIdentificationQv = defaults.MIN_IDENTIFICATION_QV,
+    min_coverage: MinCoverage = defaults.MIN_COVERAGE,
+    min_fraction: MinFraction = None,
+    max_negative_fraction: MaxNegativeFraction = defaults.MAX_NEGATIVE_FRACTION,
+    max_windows: MaxWindows = defaults.MAX_WINDOWS,
+    replace: Replace = False,
+    rerun: o.Rerun = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+) -> "MethylomeResult":
+    """Go from calls and a genome to a champion, a scan and a report.
+
+    Example:
+        >>> result = workflows.methylome("mine", "M. bovis", "calls.gff", "genome.fa")
+        >>> result.pipeline.metrics["test"].describe("ap"), result.report
+    """
+    from fourmc.commands.import_dataset import ImportConfig
+    from fourmc.commands.methylome import methylome
+    from fourmc.commands.pipeline import Stages
+    from fourmc.commands.session import open_session
+
+    source = ImportConfig.parse(
+        {
+            "name": name,
+            "species": species,
+            "calls": calls,
+            "genome": genome,
+            "code": code,
+            "min_score": min_score,
+            "min_identification_qv": min_identification_qv,
+            "min_coverage": min_coverage,
+            "min_fraction": min_fraction,
+            "max_negative_fraction": max_negative_fraction,
+            "max_windows": max_windows,
+            "replace": replace,
+        }
+    )
+    stages = Stages(
+        DataConfig(name),
+        SpaceConfig(settings=settings or {}),
+        TrainingConfig(seed=seed),
+        SearchConfig(trials=trials, folds=folds),
+        PipelineConfig(family=(), ensemble=ensemble, student=student or {}),
+    )
+    with open_session(jobs, scheduler, rerun) as session:
+        return methylome(session, source, stages, Path(output or f"{name}-results"), circular)
+
+
+@command
+def audit(dataset: Annotated[str, Option(o.DATASET.help, positional=True)], *, rerun: o.Rerun = False) -> "AuditResult":
+    """Count duplicates and overlap, and show how much each kind of split leaks.
+
+    Example:
+        >>> workflows.audit("lin2017/E.coli").duplicates
+    """
+    from fourmc.commands.audit import audit
+    from fourmc.commands.session import open_session
+
+    with open_session(rerun=rerun) as session:
+        return audit(session, dataset)

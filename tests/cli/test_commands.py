@@ -31,6 +31,8 @@ def test_training_a_network_prints_no_library_chatter(store):
         2,
         "--sampler",
         "hyperopt",
+        "--folds",
+        0,
     )
     assert [line.split()[0] for line in done.stderr.splitlines()] == ["Study", "Trial", "Trial", "Best:", "Run"]
 
@@ -83,7 +85,9 @@ def test_fasta_files_and_a_table_import_alike(cli):
         ("predict in.fa --model E.coli --stringency hihg", 1, "Did you mean high"),
         ("scan in.fa --model E.coli --min-score 90", 1, "from 0 to 1"),
         ("scan in.fa --model E.coli --format bigwig", 1, "--output"),
+        ("train --dataset li2020/E.coli --folds -1", 1, "greater than or equal to 0"),
         ("train --dataset li2020/E.coli --folds 1", 1, "2 or more"),
+        ("train --dataset a --dataset b", 2, "--dataset is given 2 times"),
         ("train --dataset li2020/E.coli --set filters", 2, "NAME=VALUE"),
         ("train --dataset li2021/E.coli", 1, "Did you mean li2020/E.coli"),
         ("data import a --species b --positives in.fa", 1, "--positives and --negatives"),

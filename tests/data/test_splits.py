@@ -50,7 +50,7 @@ def test_pooled_windows_overlap_nothing_held_out(leaky, folder):
     )
     parts.save(folder / "parts.npz")
     again = Partition.load(folder / "parts.npz")
-    assert again.origin == parts.origin
+    assert (again.info, again.key) == (parts.info, parts.key)
     assert np.array_equal(again.pooled.windows, parts.pooled.windows)
 
 

@@ -32,7 +32,7 @@ def test_attributions_add_up_and_recover_the_planted_motif(store, arch, settings
     model = workflows.train(
         "toy", arch=arch, settings={"filters": 16, "epochs": 6, "batch_size": 32, "learning_rate": 0.01} | settings
     ).model
-    details = workflows.explain(model, "toy", view=["attributions", "attention"]).details
+    details = workflows.explain(model, "toy", view=["attributions", "attention"]).summary()
     assert details["attributions"]["method"] == method
     assert details["attributions"]["additivity_error"] < 0.02
     assert strongest(details["attributions"]["logo"]) == strongest(details["mutagenesis"]) == PLANTED
@@ -44,9 +44,9 @@ def test_attributions_add_up_and_recover_the_planted_motif(store, arch, settings
 
 def test_every_view_of_a_lookup_network_is_written_and_logged(store, bundle):
     result = workflows.explain(bundle, "toy", output="out", motifs=["CTAG"])
-    assert strongest(result.details["attributions"]["logo"]) == PLANTED
-    assert result.details["motifs"]["CTAG"]["start"] == 0
-    assert set(result.details["umap"]["maps"]) == {"lookup", "fully_connected"}
+    assert strongest(result.summary()["attributions"]["logo"]) == PLANTED
+    assert result.summary()["motifs"]["CTAG"]["start"] == 0
+    assert set(result.summary()["umap"]["maps"]) == {"lookup", "fully_connected"}
     written = {path.name for path in Path("out").iterdir()}
     assert written == {"mutagenesis.png", "curves.png", "attributions.png", "umap.png", "explanation.json"}
     assert written <= {file.path for file in store.client.list_artifacts(result.run_id)}
@@ -61,7 +61,7 @@ def test_a_classifier_gets_mutagenesis_and_a_line_for_each_other_view(store, cli
 
 def test_one_window_is_explained(store, bundle):
     (window,) = decode(planted_examples(1, share=1).windows)
-    assert strongest(workflows.explain(bundle, window=window).details["mutagenesis"]) == PLANTED
+    assert strongest(workflows.explain(bundle, window=window).mutagenesis) == PLANTED
 
 
 GENOME = "A" * 30 + "CTAG" + "A" * 60 + "ATAG" + "A" * 30

@@ -7,7 +7,7 @@ import pytest
 from fourmc.errors import UserError
 from fourmc.models.bundle import load_bundle
 from fourmc.sequence import kmer_codes
-from fourmc.workflows.loading import shipped
+from fourmc.tracking.loading import shipped
 from tests.toys import motif_predictor, random_windows
 
 

@@ -8,7 +8,7 @@ import yaml
 
 import fourmc
 from fourmc import workflows
-from fourmc.tracking import tags
+from fourmc.tracking.tags import Tag
 from tests.payloads import WINDOWS, check_rest_contract
 from tests.processes import MLFLOW, ROOT, run, serving_model
 
@@ -47,12 +47,19 @@ def test_a_project_run_from_a_git_url_logs_beside_the_callers_store(store, tmp_p
     for command in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m project"):
         run("git", *command.split(), cwd=project)
     parameters = [
-        f"-P{each}" for each in ("dataset=toy", "arch=sgd", "trials=2", "set=alpha=1e-3", "negatives_per_positive=9")
+        f"-P{each}"
+        for each in (
+            *("dataset=toy", "arch=sgd,knn", "trials=2", "set=alpha=1e-3 encoding=ncp"),
+            *("negatives_per_positive=9", "prune=false", "bootstrap=false", "rerun=true"),
+        )
     ]
     run(*MLFLOW, "run", f"file://{project}", "-e", "search", "--env-manager", "local", *parameters)
-    (search,) = store.runs({tags.KIND: "search"})
+    (search,) = store.runs({Tag.KIND: "search"})
     assert (
         store.client.get_run(search.data.tags["mlflow.parentRunId"]).data.tags["mlflow.project.entryPoint"] == "search"
     )
-    assert {each.info.experiment_id for each in store.runs({tags.KIND: "trial"})} == {search.info.experiment_id}
+    assert {each.info.experiment_id for each in store.runs({Tag.KIND: "trial"})} == {search.info.experiment_id}
     assert len(list(Path("mlruns").rglob("MLmodel"))) == 2
+    logged = [each.data.params for each in store.runs({Tag.KIND: "trial"}, order="params.trial")]
+    shown = [[each.get(name) for name in ("arch", "alpha", "encoding", "negatives_per_positive")] for each in logged]
+    assert shown == [["sgd", "0.001", "ncp", "9"], ["knn", None, "ncp", "9"]]

@@ -6,6 +6,7 @@ import pytest
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.models.bundle import load_bundle, save_bundle
 from fourmc.models.predictor import Predictor
+from fourmc.options import SpaceConfig
 from fourmc.search.space import Space
 from fourmc.sequence import decode
 from fourmc.training.architecture import FitJob
@@ -23,7 +24,11 @@ SMALL = {
     "rounds": 2,
     "inner_folds": 2,
 }
-CASES = [(arch, {}) for arch in ARCHITECTURES] + [("cnn", {"encoding": name}) for name in ("onehot3", "dict2")]
+CASES = [
+    *((arch, {}) for arch in ARCHITECTURES),
+    *(("cnn", {"encoding": name}) for name in ("onehot3", "dict2")),
+    ("convnet", {"pooling": 2, "lstm_size": 0}),
+]
 
 
 def echoed(count, seed=0):
@@ -41,7 +46,7 @@ def small(arch, changes):
     return settings.parse({name: value for name, value in SMALL.items() if name in settings.model_fields} | changes)
 
 
-@pytest.fixture(scope="module", params=CASES, ids=lambda case: "-".join([case[0], *case[1].values()]))
+@pytest.fixture(scope="module", params=CASES, ids=lambda case: "-".join(map(str, [case[0], *case[1].values()])))
 def fitted(request):
     return small(*request.param).fit(FitJob(echoed(800), echoed(100, seed=3), seed=0))
 
@@ -84,6 +89,5 @@ def test_a_bad_window_affects_only_its_row(predictor):
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_its_search_space_is_buildable_and_holds_its_defaults(arch):
-    space = Space.of([arch], {}, {})
-    (start,) = space.starts()
+    start, *_ = Space.of(SpaceConfig(arch)).starts()
     assert len(start) == 1 + len(settings_class(arch).space)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import fourmc
 from fourmc import workflows
-from fourmc.workflows.uploads import MOST_BYTES
+from fourmc.web.uploads import MOST_BYTES
 from tests.payloads import WINDOWS, check_rest_contract
 from tests.processes import FOURMC, serving, wait_until
 from tests.toys import random_sequence, train_quickly, write_fasta

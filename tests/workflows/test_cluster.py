@@ -11,8 +11,10 @@ import pytest
 
 import fourmc
 from fourmc import workflows
-from fourmc.tracking import registry, tags
+from fourmc.tracking import registry
 from fourmc.tracking.store import Store
+from fourmc.tracking.tags import Tag
+from tests.logged import check_first_trial
 from tests.processes import FOURMC, MLFLOW, PASSWORD, free_port, postgres_server, running, serving, wait_until
 from tests.races import rounds_won_by_the_best
 from tests.toys import planted_dataset, random_sequence, write_fasta
@@ -63,7 +65,7 @@ def test_a_cluster_searches_past_a_lost_worker_and_runs_cells_folds_and_scans(cl
     )
     assert all(row["result"]["model"] for row in workflows.run("toy.yaml", scheduler=address)["tables"][0]["rows"])
     on_cluster, here = (
-        workflows.train("toy", arch="svm", folds=3, scheduler=where).figures for where in (address, None)
+        workflows.train("toy", arch="svm", folds=3, scheduler=where).metrics for where in (address, None)
     )
     assert on_cluster == here
 
@@ -73,12 +75,14 @@ def test_a_cluster_searches_past_a_lost_worker_and_runs_cells_folds_and_scans(cl
         os.killpg(workers[0].pid, signal.SIGKILL)
         assert search.wait(300) == 0, search.log()
         printed = search.log()
-    trials = list(store.runs({tags.KIND: "trial"}))
+    trials = list(store.runs({Tag.KIND: "trial"}))
     assert sorted((each.data.params["trial"], each.info.status) for each in trials) == [
         (str(n), "FINISHED") for n in range(1, 9)
     ]
 
-    assert workflows.promote("simulated").figures["test"].auc > 0.85
+    check_first_trial(store.client, trials[0].info.experiment_id, folds=5)
+
+    assert workflows.promote("simulated").metrics["test"].auc > 0.85
     genome = write_fasta("genome.fa", {name: random_sequence(1_200_000, seed) for seed, name in enumerate("abc")})
     for name, where in (("cluster.bed", address), ("here.bed", None)):
         workflows.scan(genome, "E.coli", name, scheduler=where)
@@ -96,12 +100,12 @@ def test_racing_promotions_leave_the_best_champion_with_no_shared_lock(postgres,
     assert rounds_won_by_the_best(20, on_own_machines=True) == 20
 
 
-def test_a_first_champion_can_be_crowned_by_several_at_once(postgres, monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres("crowns"))
+def test_a_first_champion_can_be_set_by_several_at_once(postgres, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres("champions"))
     store = Store.open()
     with ThreadPoolExecutor(4) as pool:
         for species in (f"round{number}" for number in range(20)):
             store.client.create_registered_model(f"fourmc-{species}")
             store.client.create_model_version(f"fourmc-{species}", "source")
-            list(pool.map(registry.crown, [store] * 4, [registry.Version(species, 1, None, {})] * 4))
+            list(pool.map(registry.set_champion, [store] * 4, [registry.Version(f"fourmc-{species}", 1, None, {})] * 4))
             assert registry.champion(store, species).number == 1

@@ -1,12 +1,19 @@
+import json
 from pathlib import Path
 
 import pytest
 
+import fourmc
 from fourmc import workflows
+from fourmc.commands.experiment_file import Experiment
+from fourmc.commands.run import plan
+from fourmc.data.partition import partition
 from fourmc.errors import UserError
+from fourmc.options import FULL, ModelConfig
 from fourmc.reporting.tables import claims_table
-from fourmc.tracking import tags
-from fourmc.workflows.protocols import FULL, Protocol, cells, job_class
+from fourmc.tracking.tags import Tag
+from fourmc.training.members import architecture
+from fourmc.workflows.experiments import STEPS
 from tests.processes import ROOT
 from tests.toys import planted_dataset, train_quickly
 
@@ -37,7 +44,7 @@ tables:
 
 def test_cells_run_once_for_their_settings_and_data(store):
     def runs():
-        return [len(list(store.runs({tags.KIND: kind}))) for kind in ("cv", "train")]
+        return [len(list(store.runs({Tag.KIND: kind}))) for kind in ("cv", "train")]
 
     Path("toy.yaml").write_text(EXPERIMENT)
     first = workflows.run("toy.yaml", budget="small")
@@ -68,16 +75,57 @@ def test_a_misspelt_setting_stops_the_experiment_before_any_cell(store):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "experiments").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_bundled_cell_is_valid_under_every_budget(path):
-    protocol = Protocol.read(path)
-    for budget in (FULL, *protocol.budgets):
-        protocol.check_budget(budget)
-        planned = [(table, cell.fields) for table in protocol.tables for cell in cells(table, budget)]
+    experiment = Experiment.read(path)
+    for budget in (FULL, *experiment.budgets):
+        planned = [cell for _, cells in plan(path, experiment, budget, STEPS) for cell in cells]
         assert planned
-        for table, fields in planned:
-            fields.pop("tuned", None)
-            job = job_class(fields.pop("step", table.step)).parse(fields)
-            if hasattr(job, "resolved"):
-                job.resolved()
+        for cell in planned:
+            if cell.step in ("train", "cv", "distil"):
+                architecture(ModelConfig(cell.fields.get("arch", "convnet"), cell.fields.get("settings", {})))
+
+
+def tables(*described):
+    Path("toy.yaml").write_text(json.dumps({"title": "Toy", "tables": [{"title": "T"} | each for each in described]}))
+    return [table["rows"][0]["result"] for table in workflows.run("toy.yaml")["tables"]]
+
+
+SEARCH = {"step": "search", "shared": {"dataset": "toy", "arch": ["logistic-regression", "svm"], "trials": 2}}
+
+
+def tuned(arch, step="train", **more):
+    return {"step": step, "shared": {"dataset": "toy", "arch": arch, "tuned": True} | more}
+
+
+def test_a_tuned_cell_takes_the_best_settings_of_its_own_architecture(store):
+    between = {"step": "train", "shared": {"dataset": "toy", "arch": "sgd"}}
+    search, _, svm = tables(SEARCH, between, tuned("svm"))
+    settings = {trial["arch"]: trial["settings"] for trial in search["trials"]}
+    assert settings["svm"]["c"] != settings["logistic-regression"]["c"]
+    assert fourmc.load(svm["model"]).card.settings == settings["svm"]
+    with pytest.raises(UserError, match="no search above it completed a trial of knn"):
+        tables(SEARCH, tuned("knn"))
+
+
+def test_a_tuned_cell_needs_a_search_above_it(store):
+    with pytest.raises(UserError, match="no table above it searches toy"):
+        tables(tuned("svm"))
+
+
+def test_cross_validation_scores_no_window_that_tuned_it(store, monkeypatch):
+    _, after_search = tables(SEARCH, tuned("svm", "cv", folds=2))
+    assert after_search["metrics"]["cv"]["windows"] == len(partition(planted_dataset()).test)
+
+    tuned_on = []
+    monkeypatch.setattr("fourmc.search.tuning.tune", lambda *given: tuned_on.append(len(given[-1])) or given[-2])
+    workflows.cv("toy", arch="sgd", folds=3, trials=2, jobs=1)
+    assert tuned_on == [400] * 3
+
+
+def test_a_distil_cell_trains_its_teacher(store):
+    fields = {"dataset": "toy", "arch": "sgd", "student": {"windows": 100, "epochs": 1}, "bundles": "out"}
+    (result,) = tables({"step": "distil", "shared": fields})
+    assert {"test", "teacher_test"} <= result["metrics"].keys()
+    assert fourmc.load("out/simulated").card.arch == "lookup"
 
 
 def test_the_report_has_what_the_store_has_and_keeps_text_as_text(store):
@@ -106,8 +154,8 @@ def test_the_report_has_what_the_store_has_and_keeps_text_as_text(store):
 def test_selection_shows_the_nested_estimate_beside_the_papers(store):
     store.library.add(planted_dataset(200), replace=True)
     result = workflows.select("toy", folds=2, settings={"encoding": "ncp", "rounds": 2, "inner_folds": 2})
-    assert result.figures["nested_stack"].auc > 0.85
-    assert "ncp.+2.purine" in result.details["chosen"] or "ncp.+2.amino" in result.details["chosen"]
+    assert result.metrics["nested_stack"].auc > 0.85
+    assert "ncp.+2.purine" in result.chosen or "ncp.+2.amino" in result.chosen
     assert {"selection.png", "stacking.png", "tsne.png"} <= {
         file.path for file in store.client.list_artifacts(result.run_id)
     }

@@ -1,32 +1,40 @@
 """Real processes that are killed, that race, or that run out of disk."""
 
 import os
+import re
 import resource
+import shutil
 import signal
+import sqlite3
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from mlflow import MlflowClient
 
 from fourmc.data.library import Library
-from fourmc.tracking import tags
 from fourmc.tracking.store import Store
-from tests.processes import FOURMC, environment, free_port, run, running, wait_until
+from fourmc.tracking.tags import Tag
+from tests.logged import check_first_trial
+from tests.processes import FOURMC, MLFLOW, environment, free_port, run, running, serving, wait_until
 from tests.races import rounds_won_by_the_best
 from tests.toys import planted_dataset, random_sequence, train_quickly, write_fasta
 
-SLOW_TRIALS = ("search", "--dataset", "toy", "--arch", "adaboost", "--folds", 5, "--trials", 4)
+SLOW_TRIALS = ("search", "--dataset", "toy", "--arch", "adaboost", "--folds", 5, "--trials", 4, "--no-prune")
 
 
 def runs(store, kind, status):
-    return list(store.runs({tags.KIND: kind}, f"attributes.status = '{status}'"))
+    return list(store.runs({Tag.KIND: kind}, f"attributes.status = '{status}'"))
 
 
 def interrupt(store, command, kind, how):
     """Once one run of the kind has finished and the next has begun. Returns the finished runs' ids."""
     with running(*FOURMC, *command) as process:
         wait_until(
-            lambda: runs(store, kind, "FINISHED") and any(each.data.params for each in runs(store, kind, "RUNNING")),
+            lambda: (
+                runs(store, kind, "FINISHED")
+                and any("seed" in each.data.params for each in runs(store, kind, "RUNNING"))
+            ),
             process,
         )
         (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
@@ -45,7 +53,7 @@ def test_an_interrupted_search_carries_on(store, cli, how, jobs):
     assert sorted(each.data.params["trial"] for each in finished) == ["1", "2", "3", "4"]
     assert kept < {each.info.run_id for each in finished}
     assert killed
-    assert all(each.data.params in [other.data.params for other in finished] for each in killed if each.data.params)
+    assert all(any(each.data.params.items() <= other.data.params.items() for other in finished) for each in killed)
     assert not list(store.runs({}, "attributes.status = 'RUNNING'"))
 
 
@@ -62,7 +70,10 @@ def test_an_interrupted_experiment_carries_on(store, cli, how, jobs):
 
 def test_commands_that_start_at_once_in_a_new_workspace_all_succeed(folder):
     Library(folder / "datasets").add(planted_dataset())
-    commands = [("train", "--arch", "sgd"), *(("search", "--arch", arch, "--trials", 1) for arch in ("sgd", "knn"))]
+    commands = [
+        ("train", "--arch", "sgd"),
+        *(("search", "--arch", arch, "--trials", 1, "--jobs", 1) for arch in ("sgd", "knn")),
+    ]
     with ExitStack() as stack:
         processes = [stack.enter_context(running(*FOURMC, *command, "--dataset", "toy")) for command in commands]
         for process in processes:
@@ -101,9 +112,9 @@ def test_a_full_disk_leaves_no_part_of_an_output(bundle, folder):
 def test_a_full_disk_leaves_no_part_of_a_store(folder):
     Library(folder / "datasets").add(planted_dataset())
     done = run(*FOURMC, "train", "--dataset", "toy", "--arch", "sgd", status=1, preexec_fn=without_room(200_000))
-    assert done.stderr.startswith("Error: The store failed")
+    assert re.match("Error: The store failed: .*Free some disk space", done.stderr)
     assert not Path("mlflow.db").exists()
-    assert train_quickly().figures["test"].auc > 0.8
+    assert train_quickly().metrics["test"].auc > 0.8
 
 
 def test_a_full_disk_leaves_no_part_of_a_model(store):
@@ -123,12 +134,37 @@ def test_a_full_disk_leaves_no_part_of_a_model(store):
     done = run(*FOURMC, *command, status=1, preexec_fn=without_room(1_500_000))
     assert done.stderr.splitlines()[-1].startswith("Error: File too large")
     (failed,) = runs(store, "train", "FAILED")
-    assert tags.MODEL not in failed.data.tags
+    assert Tag.MODEL not in failed.data.tags
     assert not list(Path("mlruns").rglob("MLmodel"))
 
 
-@pytest.mark.parametrize("scheme", ["http", "postgresql+psycopg2"])
+@pytest.mark.parametrize("scheme", ["http", "postgresql+psycopg2", "postgresql"])
 def test_an_unreachable_store_is_named_without_its_password(scheme):
     uri = f"{scheme}://ann:s3cret@127.0.0.1:{free_port()}/mlflow"
     done = run(*FOURMC, "models", status=1, env=environment(MLFLOW_TRACKING_URI=uri), timeout=60)
-    assert done.stderr.startswith(f"Error: The tracking store at {uri.replace('ann:s3cret', '***')} does not answer.")
+    address = uri.partition("@")[2]
+    assert re.match(rf"Error: The tracking store at \S+://\*\*\*@{address} does not answer\.", done.stderr)
+    assert "s3cret" not in done.stderr
+
+
+def test_a_store_error_gives_its_own_cause_and_debug_its_traceback(store, cli):
+    store.client.create_registered_model("fourmc-simulated")
+    with sqlite3.connect("mlflow.db") as connection:
+        connection.execute("DROP TABLE model_version_tags")
+        connection.execute("DROP TABLE model_versions")
+    plain, debugged = (cli("models", *flag, status=1).err for flag in ((), ("--debug",)))
+    assert "no such table: model_versions" in plain
+    assert ("disk" in plain, "Traceback" in plain, "Traceback" in debugged) == (False, False, True)
+
+
+def test_a_search_stops_when_its_tracking_server_dies_and_logs_through_it_before(store, tmp_path):
+    options = ("--backend-store-uri", f"sqlite:///{shutil.copy('mlflow.db', tmp_path)}", "--workers", 1)
+    with serving(*MLFLOW, "server", *options, cwd=tmp_path) as server:
+        command = ("search", "--dataset", "toy", "--arch", "sgd", "--trials", 500, "--jobs", 2)
+        with running(*FOURMC, *command, env=environment(MLFLOW_TRACKING_URI=str(server.base_url))) as search:
+            wait_until(lambda: "Trial 2/" in search.log(), search)
+            client = MlflowClient(str(server.base_url))
+            check_first_trial(client, client.get_experiment_by_name("simulated").experiment_id)
+            os.killpg(server.process.pid, signal.SIGKILL)
+            assert search.wait(180) == 1
+            assert "Check that the tracking server is running" in search.log()

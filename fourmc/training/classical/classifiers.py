@@ -17,7 +17,7 @@ from fourmc.data.dataset import Labels
 from fourmc.features.encodings import Features, parse_encodings
 from fourmc.models.heads import Head, Linear, Neighbours, Radial, Trees
 from fourmc.models.tabular import Columns, TabularScorer
-from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, Settings, Span
+from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, FloatRange, Settings
 from fourmc.training.classical.columns import fit_columns, select_columns
 
 BEST_FOUR = "binary+eiip+enac+ncp"
@@ -58,7 +58,7 @@ class AdaBoostSettings(ClassifierSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
         "trees": (50, 100, 200),
         "depth": (1, 2, 3),
-        "learning_rate": Span(0.1, 1, log=True),
+        "learning_rate": FloatRange(0.1, 1, log=True),
     }
 
     trees: int = Field(100, ge=1)
@@ -91,7 +91,7 @@ class GradientBoostingSettings(ClassifierSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
         "trees": (50, 100, 200),
         "depth": (2, 3, 4, 6),
-        "learning_rate": Span(0.03, 0.3, log=True),
+        "learning_rate": FloatRange(0.03, 0.3, log=True),
     }
 
     trees: int = Field(100, ge=1)
@@ -123,7 +123,7 @@ class KnnSettings(ClassifierSettings):
 
 
 class LogisticRegressionSettings(ClassifierSettings):
-    space: ClassVar[Mapping[str, Dimension]] = {"c": Span(0.01, 100, log=True, points=5)}
+    space: ClassVar[Mapping[str, Dimension]] = {"c": FloatRange(0.01, 100, log=True, points=5)}
 
     c: float = Field(0.3, gt=0)
 
@@ -146,8 +146,8 @@ class RandomForestSettings(ClassifierSettings):
 
 class SgdSettings(ClassifierSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
-        "alpha": Span(1e-4, 0.1, log=True, points=4),
-        "l1_ratio": Span(0, 0.3),
+        "alpha": FloatRange(1e-4, 0.1, log=True, points=4),
+        "l1_ratio": FloatRange(0, 0.3),
     }
 
     alpha: float = Field(0.003, gt=0)
@@ -161,7 +161,10 @@ class SgdSettings(ClassifierSettings):
 
 
 class SvmSettings(ClassifierSettings):
-    space: ClassVar[Mapping[str, Dimension]] = {"c": Span(0.25, 8, log=True), "gamma": Span(0.1, 2, log=True)}
+    space: ClassVar[Mapping[str, Dimension]] = {
+        "c": FloatRange(0.25, 8, log=True),
+        "gamma": FloatRange(0.1, 2, log=True),
+    }
 
     c: float = Field(1, gt=0)
     gamma: float = Field(1, gt=0)  # In units of one over the columns' total variance.

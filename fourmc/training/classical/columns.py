@@ -8,10 +8,11 @@ from scipy import stats
 from sklearn.svm import SVC
 
 from fourmc.data.dataset import Examples, Labels
-from fourmc.data.splits import SplitKind, k_folds
+from fourmc.data.splits import k_folds
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.features.encodings import Features, encode_windows
 from fourmc.models.tabular import Columns
+from fourmc.options import SplitKind
 
 DROPPED_PER_ROUND = 10
 # Every round fits SVMs on a full kernel matrix, so the curve of a larger dataset is drawn from a sample.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fourmc.training.neural.runtime import keras, layers, ops
+from fourmc.training.neural.runtime import keras, layers, ops, tf
 
 Tensor = Any
 _ATTENTION_UNITS = 32
@@ -23,6 +23,43 @@ class OneHotKmers(layers.Layer):
             products = ops.expand_dims(kmers, 3) * ops.expand_dims(bases[:, offset : offset + count], 2)
             kmers = ops.reshape(products, (-1, count, 4 ** (offset + 1)))
         return kmers
+
+
+@keras.saving.register_keras_serializable("fourmc")
+class BiLstm(layers.Bidirectional):
+    """Keras's bidirectional LSTM, which trains through TensorFlow's fused kernel: a quarter faster on a CPU."""
+
+    @classmethod
+    def of(cls, units: int, return_sequences: bool) -> "BiLstm":
+        # Where it sees a GPU, Keras would use an operation of cuDNN's that ONNX Runtime lacks.
+        return cls(layers.LSTM(units, return_sequences=return_sequences, use_cudnn=False), name="bilstm")
+
+    def call(self, sequences: Tensor, initial_state: Tensor = None, training: bool | None = None) -> Tensor:
+        if not training or initial_state is not None:
+            return super().call(sequences, initial_state)
+        steps = tf.transpose(sequences, (1, 0, 2))
+        forward = _fused_states(self.forward_layer.cell, steps)
+        backward = _fused_states(self.backward_layer.cell, tf.reverse(steps, [0]))
+        if not self.return_sequences:
+            return tf.concat([forward[-1], backward[-1]], axis=1)
+        return tf.transpose(tf.concat([forward, tf.reverse(backward, [0])], axis=2), (1, 0, 2))
+
+
+def _fused_states(cell: layers.LSTMCell, steps: Tensor) -> Tensor:
+    """Both are of shape (steps, n, channels)."""
+    start, no_peephole = tf.zeros((tf.shape(steps)[1], cell.units)), tf.zeros(cell.units)
+    outputs = tf.raw_ops.BlockLSTMV2(
+        seq_len_max=steps.shape[0],
+        x=steps,
+        cs_prev=start,
+        h_prev=start,
+        w=tf.concat([cell.kernel, cell.recurrent_kernel], axis=0),
+        wci=no_peephole,
+        wcf=no_peephole,
+        wco=no_peephole,
+        b=cell.bias,
+    )
+    return outputs.h
 
 
 @keras.saving.register_keras_serializable("fourmc")

@@ -1,11 +1,13 @@
-"""Our default network: three small convolutions with no pooling, because position matters in this task."""
+"""Our default network: three small convolutions, then optional pooling and an optional BiLSTM."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from fourmc.training.architecture import Dimension, Span
+from fourmc.sequence import WINDOW
+from fourmc.training.architecture import Dimension, FloatRange
+from fourmc.training.neural.blocks import BiLstm
 from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings, Rate
 from fourmc.training.neural.runtime import keras, layers
 
@@ -13,6 +15,7 @@ from fourmc.training.neural.runtime import keras, layers
 _USUAL_STEPS = 1500
 # Left unset, the epochs show the network about this many windows, so a small dataset gets more and a large one fewer.
 _WINDOWS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 400_000, 8, 30
+_LATER_KERNEL = 3
 
 
 class AnnealedSettings(NetworkSettings):
@@ -28,33 +31,53 @@ class AnnealedSettings(NetworkSettings):
 
 class ConvnetSettings(AnnealedSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
-        "filters": (32, 48, 64, 96),
+        "filters": (32, 48, 64),
         "kernel": (3, 5, 7, 9),
-        "dense_units": (64, 128, 256),
-        "dropout": Span(0.1, 0.5),
-        "batch_size": (128, 256, 512),
-        "learning_rate": Span(0.002, 0.02, log=True),
-        "weight_decay": Span(0.1, 1, log=True),
+        "pooling": (1, 2, 3),
+        "lstm_size": (0, 16, 32, 64),
+        "dropout": FloatRange(0.1, 0.6),
+        "learning_rate": FloatRange(0.003, 0.02, log=True),
     }
+    starts: ClassVar[tuple[Mapping[str, Any], ...]] = ({"pooling": 2, "lstm_size": 32},)
 
     filters: int = Field(48, ge=1)
     kernel: int = Field(5, ge=1, le=37)
     last_filters: int = Field(16, ge=1)  # Few, since the dense layer has weights for each at every position.
+    pooling: int = Field(1, ge=1)  # 1 is none.
+    lstm_size: int = Field(0, ge=0)  # 0 is none.
     dense_units: int = Field(128, ge=1)
     dropout: float = Field(0.3, ge=0, lt=1)
     epochs: int | None = Field(None, ge=1)  # type: ignore[assignment]
     batch_size: int = Field(256, ge=1)
     learning_rate: float = Field(0.008, gt=0)
 
-    def epochs_for(self, examples: int) -> int:
-        return self.epochs or min(max(_WINDOWS_SEEN // examples, _FEWEST_EPOCHS), _MOST_EPOCHS)
+    @model_validator(mode="after")
+    def _fits_in_a_window(self) -> Self:
+        if WINDOW - (self.kernel - 1) - 2 * (_LATER_KERNEL - 1) < self.pooling:
+            raise ValueError(f"kernel {self.kernel} and pooling {self.pooling} leave nothing of {WINDOW} bases")
+        return self
+
+    @property
+    def variant(self) -> str:
+        return "LSTM" if self.lstm_size else ""
+
+    def for_windows(self, count: int) -> Self:
+        epochs = self.epochs or min(max(_WINDOWS_SEEN // count, _FEWEST_EPOCHS), _MOST_EPOCHS)
+        return self.model_copy(update={"epochs": epochs})
 
     def build(self) -> keras.Model:
         bases = layers.Input(INPUT_SHAPE)
         sequence = layers.Conv1D(self.filters, self.kernel, activation="relu", name="convolution_1")(bases)
         for number, filters in ((2, self.filters), (3, self.last_filters)):
-            sequence = layers.BatchNormalization(momentum=0.9)(layers.Conv1D(filters, 3, use_bias=False)(sequence))
+            sequence = layers.Conv1D(filters, _LATER_KERNEL, use_bias=False)(sequence)
+            sequence = layers.BatchNormalization(momentum=0.9)(sequence)
             sequence = layers.ReLU(name=f"convolution_{number}")(sequence)
+        if self.pooling > 1:
+            sequence = layers.MaxPooling1D(self.pooling)(sequence)
+        if self.lstm_size:
+            # The states join their inputs, so the dense layer still sees what stands at each position.
+            states = BiLstm.of(self.lstm_size, return_sequences=True)(sequence)
+            sequence = layers.Concatenate()([sequence, states])
         features = layers.Dropout(self.dropout)(layers.Flatten()(sequence))
         features = layers.Dense(self.dense_units, activation="relu", name="fully_connected")(features)
         return keras.Model(bases, layers.Dense(1)(features))

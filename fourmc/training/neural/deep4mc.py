@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from fourmc.features.encodings import CHEMISTRY, EIIP, ENAC_SPAN
-from fourmc.training.architecture import Dimension, Span
+from fourmc.training.architecture import Dimension, FloatRange
 from fourmc.training.neural.blocks import PositionAttention
 from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings
 from fourmc.training.neural.runtime import keras, layers
@@ -18,9 +18,9 @@ class Deep4mcSettings(NetworkSettings):
         "filters": (32, 64, 128, 250),
         "kernel": (3, 5, 7, 9, 10),
         "attention_units": (16, 32, 64),
-        "dropout": Span(0.15, 0.6),
+        "dropout": FloatRange(0.15, 0.6),
         "batch_size": (32, 64, 128),
-        "learning_rate": Span(0.0005, 0.01, log=True),
+        "learning_rate": FloatRange(0.0005, 0.01, log=True),
     }
 
     filters: int = Field(64, ge=1)

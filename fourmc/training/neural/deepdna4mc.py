@@ -6,8 +6,8 @@ from typing import ClassVar, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from fourmc.sequence import WINDOW
-from fourmc.training.architecture import Dimension, Span
-from fourmc.training.neural.blocks import OneHotKmers, SelfAttention, Tensor
+from fourmc.training.architecture import Dimension, FloatRange
+from fourmc.training.neural.blocks import BiLstm, OneHotKmers, SelfAttention, Tensor
 from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings
 from fourmc.training.neural.runtime import keras, layers
 
@@ -16,9 +16,9 @@ Encoding = Literal["onehot1", "onehot2", "onehot3", "dict1", "dict2", "dict3"]
 _EMBEDDING_WIDTH = 64
 _SHARED_SPACE: dict[str, Dimension] = {
     "encoding": get_args(Encoding),
-    "dropout": Span(0.2, 0.5, points=4),
+    "dropout": FloatRange(0.2, 0.5, points=4),
     "batch_size": (16, 32, 64, 128),
-    "learning_rate": Span(0.001, 0.1, log=True),
+    "learning_rate": FloatRange(0.001, 0.1, log=True),
 }
 _CONVOLUTION_SPACE: dict[str, Dimension] = {
     "filters": (50, 150, 250),
@@ -83,8 +83,7 @@ class RnnSettings(_Published):
     lstm_size: int = Field(128, ge=1)
 
     def features(self, sequence: Tensor) -> Tensor:
-        lstm = layers.LSTM(self.lstm_size, return_sequences=self.attends)
-        states = layers.Bidirectional(lstm, name="bilstm")(super().features(sequence))
+        states = BiLstm.of(self.lstm_size, return_sequences=self.attends)(super().features(sequence))
         return layers.Flatten()(SelfAttention(name="attention")(states)[0]) if self.attends else states
 
 

@@ -10,10 +10,11 @@ from pydantic import Field
 from fourmc.models.lookup import UNITS, WIDTH, LookupScorer, LookupWeights
 from fourmc.models.scorer import sigmoid
 from fourmc.sequence import WINDOW
-from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, Span
+from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, FloatRange
+from fourmc.training.ensembling import drawn_logits
 from fourmc.training.neural.blocks import OneHotKmers
 from fourmc.training.neural.convnet import AnnealedSettings, ConvnetSettings
-from fourmc.training.neural.network import INPUT_SHAPE
+from fourmc.training.neural.network import INPUT_SHAPE, FittedNetwork
 from fourmc.training.neural.runtime import keras, layers
 from fourmc.training.synthetic import synthetic_windows
 
@@ -21,7 +22,7 @@ _MOST_SYNTHETIC_PER_REAL = 200
 
 
 class LookupSettings(AnnealedSettings):
-    space: ClassVar[Mapping[str, Dimension]] = {"learning_rate": Span(0.003, 0.02, log=True), "epochs": (2, 4, 8)}
+    space: ClassVar[Mapping[str, Dimension]] = {"learning_rate": FloatRange(0.003, 0.02, log=True), "epochs": (2, 4, 8)}
     trains_in_stages: ClassVar[bool] = False
 
     windows: int = Field(1_200_000, ge=0)  # Synthetic ones for the teacher to label, at most.
@@ -47,14 +48,17 @@ class LookupSettings(AnnealedSettings):
         return model
 
     def fit(self, job: FitJob) -> Fitted:
-        teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export().logits
+        return Exported(LookupScorer(fold_tables(self.fit_network(job).model)))
+
+    def fit_network(self, job: FitJob) -> FittedNetwork:
+        teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export()
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
-        student = self.fit_stages([(windows, sigmoid(teacher(windows)))], job)
-        return Exported(LookupScorer(_folded(student.model)))
+        targets = sigmoid(drawn_logits(teacher, windows, np.random.default_rng(job.seed)))
+        return self.fit_stages([(windows, targets)], job)
 
 
-def _folded(model: keras.Model) -> LookupWeights:
+def fold_tables(model: keras.Model) -> LookupWeights:
     """Move each base's vector into the dinucleotide that it starts, and the last base's into the one that it ends."""
     singles, bias = model.get_layer("singles").get_weights()
     singles = singles.reshape(WINDOW, 4, WIDTH)

@@ -4,7 +4,9 @@ import io
 import math
 import tempfile
 from abc import abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
@@ -16,7 +18,7 @@ from fourmc.evaluation.metrics import log_loss, ranking_score
 from fourmc.models.scorer import Logits, Scorer
 from fourmc.sequence import BASES, WINDOW, Windows, one_hot
 from fourmc.training.architecture import DivergedError, Epoch, FitJob, Fitted, Settings, require_finite
-from fourmc.training.neural.runtime import keras, layers, ops, tf
+from fourmc.training.neural.runtime import keras, pinned_keras, tf
 
 INPUT_SHAPE = (WINDOW, len(BASES))
 _SCORING_BATCH = 512
@@ -25,6 +27,7 @@ _WARM_UP_SHARE = 0.1
 _LATER_EPOCHS, _LATER_RATE = 0.5, 0.25
 
 Rate: TypeAlias = float | keras.optimizers.schedules.LearningRateSchedule
+Step = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # From a batch's windows and targets to its loss.
 Stage = tuple[Windows, NDArray[np.bool_] | NDArray[np.floating]]  # Windows, and labels or a teacher's probabilities.
 
 
@@ -35,9 +38,14 @@ class FittedNetwork:
     def logits(self, windows: Windows) -> Logits:
         logits = np.empty(len(windows), np.float32)
         for start in range(0, len(windows), _SCORING_BATCH):
-            batch = one_hot(windows[start : start + _SCORING_BATCH])
-            logits[start : start + _SCORING_BATCH] = self.model.predict_on_batch(batch)[:, 0]
+            batch = tf.constant(one_hot(windows[start : start + _SCORING_BATCH]))
+            logits[start : start + _SCORING_BATCH] = self._forward(batch).numpy()[:, 0]
         return logits
+
+    @cached_property
+    def _forward(self) -> Callable[[tf.Tensor], tf.Tensor]:
+        forward = tf.function(lambda bases: self.model(bases, training=False), autograph=False)
+        return forward.get_concrete_function(tf.TensorSpec((None, *INPUT_SHAPE)))
 
     def export(self) -> Scorer:
         from fourmc.models.network import NetworkScorer
@@ -70,12 +78,13 @@ class NetworkSettings(Settings):
     def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
         return keras.optimizers.Adam(rate)
 
-    def epochs_for(self, examples: int) -> int:
-        return self.epochs
+    def device(self) -> str:
+        return "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
 
     def restore(self, scorer: Any) -> keras.Model:
         """The Keras model again, from what `fit` exported."""
-        model = self.build()
+        with pinned_keras():
+            model = self.build()
         with np.load(io.BytesIO(scorer.weights)) as arrays:
             model.set_weights(list(arrays.values()))
         return model
@@ -84,87 +93,94 @@ class NetworkSettings(Settings):
         return self.fit_stages([(stage.windows, stage.labels) for stage in (*job.earlier, job.train)], job)
 
     def fit_stages(self, stages: list[Stage], job: FitJob) -> FittedNetwork:
-        keras.backend.clear_session()
+        keras.backend.clear_session(free_memory=False)
         keras.utils.set_random_seed(job.seed)
-        fitted = FittedNetwork(self.build())
-        # The data stays as base codes, a sixteenth the size, until its batch is drawn.
-        codes = layers.Input((WINDOW,), dtype="uint8")
-        trainer = keras.Model(codes, fitted.model(ops.one_hot(ops.cast(codes, "int32"), len(BASES))))
-        plan = [self.epochs_for(len(stages[0][0]))]
-        plan += [math.ceil(_LATER_EPOCHS * self.epochs_for(len(windows))) for windows, _ in stages[1:]]
+        with pinned_keras():
+            fitted = FittedNetwork(self.build())
+        epochs = self.for_windows(len(stages[0][0])).epochs
+        plan = [epochs] + [math.ceil(_LATER_EPOCHS * epochs)] * (len(stages) - 1)
         watcher = _Watcher(fitted, job, self.patience, sum(plan))
-        for index, ((windows, targets), epochs) in enumerate(zip(stages, plan, strict=True)):
-            steps = math.ceil(len(windows) / self.batch_size)
+        random = np.random.default_rng(job.seed)
+        for index, (stage, epochs) in enumerate(zip(stages, plan, strict=True)):
+            steps = epochs * math.ceil(len(stage[0]) / self.batch_size)
             rate = self.learning_rate * (_LATER_RATE if index else 1)
-            trainer.compile(
-                self.optimizer(_annealed(rate, steps * epochs) if self.anneal else rate, steps * epochs),
-                keras.losses.BinaryCrossentropy(from_logits=True),
-                steps_per_execution=steps,
-            )
-            watcher.work_per_epoch = multiply_adds(fitted.model) * len(windows)
-            batches = _batches(windows, targets.astype(np.float32), self.batch_size, job.seed + index)
-            trainer.fit(batches, epochs=epochs, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[watcher])
+            optimizer = self.optimizer(annealed(rate, steps) if self.anneal else rate, steps)
+            step = _training_step(fitted.model, optimizer)
+            losses = (_run_epoch(step, stage, self.batch_size, random) for _ in range(epochs))
+            watcher.follow(losses)
         return fitted
 
 
-def _batches(windows: Windows, targets: NDArray[np.float32], size: int, seed: int) -> tf.data.Dataset:
-    """One endless stream, shuffled anew each epoch. Given arrays, Keras idles between epochs while autotuning ends."""
-    arrays = tf.constant(windows), tf.constant(targets)
-
-    def epoch(number: tf.Tensor) -> tf.data.Dataset:
-        order = tf.argsort(tf.random.stateless_uniform([len(windows)], tf.stack([tf.cast(seed, tf.int64), number])))
-        return tf.data.Dataset.range(0, len(windows), size).map(
-            lambda start: tuple(tf.gather(array, order[start : start + size]) for array in arrays)
-        )
-
-    options = tf.data.Options()
-    options.autotune.enabled = options.experimental_optimization.inject_prefetch = False
-    return tf.data.Dataset.counter().flat_map(epoch).with_options(options)
-
-
-def _annealed(peak: float, steps: int) -> Rate:
+def annealed(peak: float, steps: int) -> Rate:
     warm_up = max(1, int(_WARM_UP_SHARE * steps))
     return keras.optimizers.schedules.CosineDecay(
         peak / warm_up, max(1, steps - warm_up), warmup_target=peak, warmup_steps=warm_up
     )
 
 
-def multiply_adds(model: keras.Model) -> float:
-    """Roughly what one window costs: each matrix of weights is used once per position of its layer's output."""
-    total = 0
-    for layer in model.layers:
-        size = sum(math.prod(weight.shape) for weight in layer.trainable_weights if len(weight.shape) > 1)
-        if size:
-            total += size * (layer.input.shape[1] if len(layer.input.shape) == 3 else 1)
-    return float(total)
+def _training_step(model: keras.Model, optimizer: keras.optimizers.Optimizer) -> Step:
+    """Traced once. `Model.fit` takes twice as long to start, which would be a third of a search's time."""
+
+    def step(windows: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            # The data stays as base codes, a sixteenth the size, until its batch is drawn.
+            logits = model(tf.one_hot(windows, len(BASES)), training=True)
+            loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, logits[:, 0]))
+            penalised = loss + sum(model.losses)
+        optimizer.apply(tape.gradient(penalised, model.trainable_variables), model.trainable_variables)
+        return loss
+
+    optimizer.build(model.trainable_variables)
+    signature = tf.TensorSpec((None, WINDOW), tf.uint8), tf.TensorSpec((None,), tf.float32)
+    traced: Step = tf.function(step, autograph=False).get_concrete_function(*signature)
+    return traced
 
 
-class _Watcher(keras.callbacks.Callback):
+def _run_epoch(step: Step, stage: Stage, batch_size: int, random: np.random.Generator) -> float:
+    """Returns the mean loss."""
+    windows, targets = stage
+    order = random.permutation(len(windows))
+    losses = []
+    for start in range(0, len(order), batch_size):
+        rows = order[start : start + batch_size]
+        losses.append(step(tf.constant(windows[rows]), tf.constant(targets[rows], tf.float32)))
+    return float(tf.reduce_mean(losses))
+
+
+class _Watcher:
     """Reports each epoch, and with `patience` stops a stage early and restores its best epoch."""
 
     def __init__(self, fitted: FittedNetwork, job: FitJob, patience: int | None, planned_epochs: int) -> None:
-        super().__init__()
-        self._fitted, self._job, self._patience, self._planned = fitted, job, patience, planned_epochs
-        self._number, self._work, self.work_per_epoch = 0, 0.0, 0.0
+        self._fitted = fitted
+        self._job = job
+        self._patience = patience
+        self._planned = planned_epochs
+        self._number = 0
 
-    def on_train_begin(self, logs: Any = None) -> None:
-        self._best_loss, self._best_epoch = math.inf, 0
-        self._best_weights: list[np.ndarray] = []
+    def follow(self, losses: Iterable[float]) -> None:
+        """Drawing a loss runs an epoch of the stage."""
+        best_loss, best_number, best_weights = math.inf, 0, None
+        for loss in losses:
+            validation_loss = self._report(loss).validation_loss
+            if self._patience is None or validation_loss is None:
+                continue
+            if validation_loss < best_loss:
+                best_loss, best_number = validation_loss, self._number
+                best_weights = self._fitted.model.get_weights()
+            elif self._number - best_number >= self._patience:
+                break
+        if best_weights:
+            self._fitted.model.set_weights(best_weights)
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self._number, self._work = self._number + 1, self._work + self.work_per_epoch
-        if not math.isfinite(logs["loss"]):
-            raise DivergedError(f"the loss became {logs['loss']} in epoch {self._number}")
-        loss = score = None
+    def _report(self, loss: float) -> Epoch:
+        self._number += 1
+        if not math.isfinite(loss):
+            raise DivergedError(f"the loss became {loss} in epoch {self._number}")
+        validation_loss = score = None
         if (validation := self._job.validation) is not None:
             logits = require_finite(self._fitted.logits(validation.windows))
-            loss, score = log_loss(validation.labels, logits), ranking_score(validation, logits)
-        self._job.on_epoch(Epoch(self._number, self._number / self._planned, self._work, logs["loss"], loss, score))
-        if self._patience is not None and loss is not None:
-            if loss < self._best_loss:
-                self._best_loss, self._best_epoch, self._best_weights = loss, epoch, self._fitted.model.get_weights()
-            self.model.stop_training = epoch - self._best_epoch >= self._patience
-
-    def on_train_end(self, logs: Any = None) -> None:
-        if self._best_weights:
-            self._fitted.model.set_weights(self._best_weights)
+            validation_loss = log_loss(validation.labels, logits)
+            score = ranking_score(validation, logits)
+        epoch = Epoch(self._number, self._number / self._planned, loss, validation_loss, score)
+        self._job.on_epoch(epoch)
+        return epoch

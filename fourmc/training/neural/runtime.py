@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fourmc.cores import available_cores
+from fourmc.errors import UserError
 
 _STDERR = 2
 
@@ -23,15 +24,36 @@ def _native_chatter_hidden() -> Iterator[None]:
         os.close(kept)
 
 
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(available_cores()))
+# Dividing one operation among threads changes its sums, and so the fit. Running two side by side does not.
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(2, available_cores())))
+# Otherwise the first process takes a GPU's whole memory.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+# This overrides a user's keras.json, since the training loop and the export need TensorFlow.
+os.environ["KERAS_BACKEND"] = "tensorflow"
 with _native_chatter_hidden():
     import keras
     import tensorflow as tf
     from keras import layers, ops
 
     ops.zeros(1)
+if keras.backend.backend() != "tensorflow":
+    raise UserError(f"Keras is already running on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow for fourmc.")
 for _library in ("tensorflow", "tf2onnx", "absl"):
     logging.getLogger(_library).setLevel(logging.ERROR)
 
-__all__ = ["keras", "layers", "ops", "tf"]
+
+@contextmanager
+def pinned_keras() -> Iterator[None]:
+    """Layers read these defaults, which a user's keras.json can change, as they are made."""
+    data_format, floatx = keras.config.image_data_format(), keras.config.floatx()
+    keras.config.set_image_data_format("channels_last")
+    keras.config.set_floatx("float32")
+    try:
+        yield
+    finally:
+        keras.config.set_image_data_format(data_format)
+        keras.config.set_floatx(floatx)
+
+
+__all__ = ["keras", "layers", "ops", "pinned_keras", "tf"]

@@ -1,0 +1,60 @@
+"""`data audit`: what in a dataset could make a model look better than it is."""
+
+from fourmc.commands.result import Result
+from fourmc.commands.session import Session, Step
+from fourmc.data.audit import SplitLeak, audit_dataset
+from fourmc.evaluation.metrics import measure
+from fourmc.fingerprint import fingerprint
+from fourmc.models.card import Metrics, Record
+from fourmc.tracking import results
+from fourmc.tracking.store import Run
+
+
+class AuditedSplit(Record):
+    split: str
+    training: int
+    dropped: int
+    test: int
+    overlapping: int
+    lookup_rule: Metrics
+
+
+class AuditResult(Result):
+    """The dataset's counts, and how much each kind of split leaks."""
+
+    windows: int
+    positives: int
+    duplicates: int
+    conflicts: int
+    splits: list[AuditedSplit]
+
+
+def audit(session: Session, dataset: str) -> AuditResult:
+    source = session.store.library.load(dataset)
+
+    def work(run: Run) -> AuditResult:
+        found = audit_dataset(source)
+        counts = {
+            "windows": len(source.examples),
+            "positives": source.examples.positives,
+            "duplicates": found.duplicates,
+            "conflicts": found.conflicts,
+        }
+        results.log_datasets(run, {source.name: source.digest}, "audit")
+        run.log(metrics=counts)
+        splits = [_audited(leak) for leak in found.leaks]
+        return AuditResult.model_validate({"run_id": run.id, "dataset": source.name, "splits": splits} | counts)
+
+    step = Step("audit", f"audit on {source.name}", source.species, fingerprint(source.name, source.digest))
+    return session.once(step, AuditResult, work)
+
+
+def _audited(leak: SplitLeak) -> AuditedSplit:
+    return AuditedSplit(
+        split=leak.split,
+        training=leak.training,
+        dropped=leak.dropped,
+        test=len(leak.labels),
+        overlapping=leak.overlapping,
+        lookup_rule=measure(leak.labels, leak.lookup_calls.astype(float), 0.5, leak.split),
+    )

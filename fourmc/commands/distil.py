@@ -1,0 +1,35 @@
+"""`distil`: teach a lookup network to score as a slower model does."""
+
+from pathlib import Path
+
+from fourmc.commands.session import Session
+from fourmc.commands.train import FitResult, Teacher, fit
+from fourmc.errors import UserError
+from fourmc.formats.atomic import atomic_path
+from fourmc.models.bundle import save_bundle
+from fourmc.options import FitConfig, ModelConfig, TrainingConfig, Values
+from fourmc.tracking.loading import locate
+from fourmc.tracking.models import load_model
+from fourmc.tracking.partitions import fitted_on
+
+
+def distil(session: Session, teacher: str, settings: Values, seed: int, test: bool) -> FitResult:
+    """The student has its teacher's partition, so neither was fitted on what the other is judged on."""
+    store = session.store
+    model = locate(teacher).stored(store)
+    predictor = load_model(store, model)
+    partition = fitted_on(store, model, predictor.card)
+    if partition is None:
+        raise UserError(f"The windows that {teacher} was fitted on are unknown, so it cannot teach. Train a teacher.")
+    config = FitConfig(ModelConfig("lookup", settings), TrainingConfig(seed=seed))
+    student = fit(session, partition, config, test, Teacher(model.uri, predictor.scorer))
+    teachers = {f"teacher_{part}": metrics for part, metrics in predictor.card.metrics.items()}
+    return student.model_copy(update={"metrics": student.metrics | teachers})
+
+
+def write_bundle(model: str, folder: Path) -> None:
+    """Into a folder there that is named by its species."""
+    predictor = locate(model).load()
+    folder.mkdir(parents=True, exist_ok=True)
+    with atomic_path(folder / predictor.card.species) as partial:
+        save_bundle(predictor, partial)

@@ -1,0 +1,111 @@
+"""`data import`: add labelled windows, or a genome with its calls."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from fourmc import defaults
+from fourmc.data.audit import count_repeats
+from fourmc.data.dataset import Dataset, Examples
+from fourmc.data.labelled import read_labelled
+from fourmc.data.library import Library
+from fourmc.data.methylome import CallFilter, read_methylome
+from fourmc.data.motifs import Motif, find_motifs
+from fourmc.data.partition import development_and_test
+from fourmc.data.reference import Reference
+from fourmc.data.species import canonical_species
+from fourmc.errors import UserError
+from fourmc.models.card import Record
+from fourmc.tracking.workspace import Workspace
+
+_SOURCES = ({"positives", "negatives"}, {"table"}, {"calls", "genome"}, {"base", "genome"})
+
+
+@dataclass(frozen=True)
+class Imported:
+    """The new dataset, what was left out of it, and the motifs that explain a methylome's calls."""
+
+    dataset: Dataset
+    dropped_rows: dict[str, int] = field(default_factory=dict)  # By reason.
+    dropped_sites: dict[str, int] = field(default_factory=dict)
+    motifs: list[Motif] = field(default_factory=list)
+
+
+class ImportConfig(CallFilter, Record):
+    name: str
+    species: str
+    positives: Path | None = None
+    negatives: Path | None = None
+    table: Path | None = None
+    calls: Path | None = None
+    genome: Path | None = None
+    base: str | None = None  # A dataset, to which negatives from `genome` are added.
+    genomic_negatives: float = Field(defaults.GENOMIC_NEGATIVES_PER_POSITIVE, gt=0)  # Per positive.
+    credit: str | None = None
+    skip_bad_windows: bool = False
+    replace: bool = False
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if {name for names in _SOURCES for name in names if getattr(self, name)} not in _SOURCES:
+            raise ValueError("Give --positives and --negatives, --table, --calls and --genome, or --base and --genome")
+        return self
+
+
+def import_dataset(workspace: Workspace, into: Library, config: ImportConfig) -> Imported:
+    into.check_name(config.name)
+    canonical_species(config.species)
+    if config.calls and config.genome:
+        imported = _methylome(config, config.calls, config.genome)
+    elif config.base and config.genome:
+        imported = _with_genomic_negatives(config, into.load(config.base), config.genome)
+    else:
+        imported = _windows(config)
+    examples = imported.dataset.examples
+    if examples.positives in (0, len(examples)):
+        missing = "negative" if examples.positives else "positive"
+        raise UserError(f"There is no {missing} window to import. A dataset needs both kinds.")
+    into.add(imported.dataset, config.replace)
+    workspace.mark()
+    return imported
+
+
+def _dataset(config: ImportConfig, examples: Examples, credit: str, **more: Any) -> Dataset:
+    return Dataset(config.name, canonical_species(config.species), config.credit or credit, examples, **more)
+
+
+def _windows(config: ImportConfig) -> Imported:
+    skipped: list[str] | None = [] if config.skip_bad_windows else None
+    files = [
+        (path, label)
+        for path, label in ((config.table, None), (config.positives, True), (config.negatives, False))
+        if path
+    ]
+    examples = Examples.join(read_labelled(path, label, skipped) for path, label in files)
+    if 2 * count_repeats(examples)[1] > min(examples.positives, len(examples) - examples.positives):
+        raise UserError("Most windows of one class are in the other too. Check the files and their labels.")
+    credit = f"{config.name}, imported from {' and '.join(path.name for path, _ in files)}."
+    return Imported(_dataset(config, examples, credit, mark=config.mark), dict(Counter(skipped)))
+
+
+def _methylome(config: ImportConfig, calls: Path, genome: Path) -> Imported:
+    found = read_methylome(calls, genome, config)
+    credit = f"{config.name}, imported from the {config.code} calls in {calls.name} on {genome.name}."
+    dataset = _dataset(config, found.examples, credit, megabases=found.megabases, mark=config.mark)
+    return Imported(dataset, found.dropped_rows, found.dropped_sites, find_motifs(found.examples))
+
+
+def _with_genomic_negatives(config: ImportConfig, base: Dataset, genome: Path) -> Imported:
+    """The base's test part stays the test part, so that a model of either dataset can be tested on the other."""
+    in_test = np.isin(np.arange(len(base.examples)), development_and_test(base, "overlap-aware")[1])
+    development, test = base.examples[~in_test], base.examples[in_test]
+    count = round(config.genomic_negatives * development.positives)
+    negatives = Reference.read(genome).sample_negatives(count, base.examples[base.examples.labels])
+    examples = Examples.join([development, negatives, test])
+    credit = f"{base.credit} Further negatives are random cytosines of {genome.name}."
+    last_rows = np.arange(len(examples)) >= len(examples) - len(test)
+    return Imported(_dataset(config, examples, credit, published_test=last_rows, mark=base.mark))

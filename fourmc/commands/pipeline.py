@@ -1,0 +1,188 @@
+"""`pipeline`: search, add cheap classifiers, pick an ensemble, distil it, and promote."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fourmc.commands.distil import distil
+from fourmc.commands.ensemble import ensemble
+from fourmc.commands.evaluate import evaluate
+from fourmc.commands.promote import Promotion, Rivals, promote, standing
+from fourmc.commands.result import Result
+from fourmc.commands.search import search
+from fourmc.commands.session import Session
+from fourmc.commands.train import fit
+from fourmc.data.catalogue import main_benchmark
+from fourmc.data.library import Library
+from fourmc.data.partition import Partition
+from fourmc.data.species import canonical_species
+from fourmc.errors import UserError
+from fourmc.fingerprint import digest, fingerprint
+from fourmc.options import (
+    SEARCH_FOLDS,
+    DataConfig,
+    FitConfig,
+    FoldConfig,
+    ModelConfig,
+    PipelineConfig,
+    SearchConfig,
+    SpaceConfig,
+    TrainingConfig,
+    Values,
+)
+from fourmc.search.space import archs_of
+from fourmc.tracking import results
+from fourmc.tracking.models import StoredModel, find_model
+from fourmc.tracking.partitions import divide
+from fourmc.tracking.registry import resolve_uri
+from fourmc.tracking.store import Run, Store
+from fourmc.tracking.tags import Tag
+from fourmc.training.members import architecture
+
+_DEFAULT_SPECIES = "C.elegans"
+# Where a family does better than at its defaults, as a partner for networks.
+_FAMILY_SETTINGS: dict[str, Values] = {"gradient-boosting": {"trees": 300, "depth": 6, "learning_rate": 0.06}}
+# Past this many training windows the SVM is neither exact nor cheap, and no ensemble picks it.
+_MOST_WINDOWS = {"svm": 15_000}
+
+
+class PipelineResult(Result):
+    """`model` is the version in use at the end, and `teacher` the most accurate model that was made."""
+
+    teacher: str
+    student: str
+    promotion: Promotion
+
+    def summary(self) -> dict[str, Any]:
+        found = super().summary()
+        del found["promotion"]
+        return self.promotion.summary() | found
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The configs of a pipeline's stages."""
+
+    data: DataConfig
+    space: SpaceConfig
+    training: TrainingConfig
+    search: SearchConfig
+    after: PipelineConfig
+
+
+def pipeline(session: Session, stages: Stages, rivals: Rivals = "any") -> PipelineResult:
+    """Every stage is skipped if it has finished before, so the same command carries on."""
+    store = session.store
+    _check(stages)
+    partition = divide(store.library, stages.data)
+    info = partition.info
+    key = fingerprint(partition.key, stages)
+    tags = {Tag.SPECIES: info.species, Tag.FINGERPRINT: key}
+    begin = store.start if session.rerun else store.resume
+    with session.alone(f"pipeline {key}"), begin("pipeline", f"pipeline on {info.dataset}", info.species, tags) as run:
+        own = {Tag.PIPELINE: run.id}
+        store.end_interrupted(own)
+        session = session.under(run, own)
+        results.log_partition(run, info)
+        teacher = _teacher(session, run, stages, partition)
+        student = distil(session, teacher, stages.after.student, stages.training.seed, test=False).model
+        promotion = _promote_once(run, partition, student, rivals)
+        _name_champion(run, promotion, info.dataset)
+        result = PipelineResult(
+            run_id=run.id,
+            dataset=info.dataset,
+            arch=promotion.arch,
+            model=promotion.model,
+            metrics=promotion.metrics,
+            teacher=teacher,
+            student=student,
+            promotion=promotion,
+        )
+        # A champion of another dataset may have been fitted on this one's test part, and then has no figure on it.
+        with suppress(UserError):
+            tested = evaluate(session, promotion.model, info.dataset, whole=False)
+            return result.model_copy(
+                update={"metrics": result.metrics | tested.metrics, "assessment": tested.assessment}
+            )
+        return result
+
+
+def dataset_for(library: Library, species: str | None, dataset: str | None) -> str:
+    """The dataset that was named, or else the species' main benchmark."""
+    if dataset is None:
+        return main_benchmark(canonical_species(species or _DEFAULT_SPECIES))
+    if species and library.load(dataset).species != canonical_species(species):
+        raise UserError(f"{dataset} is a dataset of {library.load(dataset).species}, not of {species}. Give only one.")
+    return dataset
+
+
+def _check(stages: Stages) -> None:
+    """The last stages' mistakes should not wait for the search to end."""
+    architecture(ModelConfig("lookup", stages.after.student))
+    for family in _families(stages.after):
+        architecture(ModelConfig(family))
+
+
+def _teacher(session: Session, run: Run, stages: Stages, partition: Partition) -> str:
+    """The ensemble of all that was fitted, or the best of it where there can be none."""
+    scores, folds = _searched(session, run, stages, partition)
+    config = FitConfig(training=stages.training, folds=folds)
+    for family in _families(stages.after):
+        if len(partition.train) <= _MOST_WINDOWS.get(family, len(partition.train)):
+            model = ModelConfig(family, _FAMILY_SETTINGS.get(family, {}))
+            result = fit(session, partition, replace(config, model=model), test=False)
+            scores[resolve_uri(session.store, result.model)] = result.score
+    if joined := ensemble(session, list(scores), stages.after.ensemble, config, partition):
+        return joined.model
+    if not scores:
+        raise UserError("The models of this search have been deleted. Add --rerun to fit them again.")
+    return max(scores, key=scores.__getitem__).uri
+
+
+def _searched(
+    session: Session, run: Run, stages: Stages, partition: Partition
+) -> tuple[dict[StoredModel, float], FoldConfig]:
+    """The completed trials' models with their scores, and their folds. With no trials, the defaults are fitted."""
+    store, config = session.store, stages.search
+    if config.trials:
+        found = search(session, stages.data, stages.space, stages.training, config)
+        run.log(tags={Tag.STUDY: found.study})
+        models = ((_model_of_run(store, trial.run_id), trial.score or 0) for trial in found.trials)
+        return {model: score for model, score in models if model}, found.folds
+    folds = FoldConfig(SEARCH_FOLDS if config.folds is None else config.folds, config.repeats, config.fold_limit)
+    arch, *_ = archs_of(stages.space) or (ModelConfig.arch,)
+    model = ModelConfig(arch, stages.space.settings)
+    result = fit(session, partition, FitConfig(model, stages.training, folds), test=False)
+    return {resolve_uri(store, result.model): result.score}, folds
+
+
+def _model_of_run(store: Store, run_id: str) -> StoredModel | None:
+    run = store.find_run(run_id)
+    is_kept = run and run.info.lifecycle_stage == "active" and Tag.MODEL in run.data.tags
+    return find_model(store, run.data.tags[Tag.MODEL]) if run and is_kept else None
+
+
+def _families(config: PipelineConfig) -> list[str]:
+    return [family for family in config.family if family != "none"]
+
+
+def _promote_once(run: Run, partition: Partition, student: str, rivals: Rivals) -> Promotion:
+    """Models that have had their contest get no second one, which would undo a rollback."""
+    store, info = run.store, partition.info
+    tags = {Tag.PROMOTED: digest(student)}
+    for earlier in store.runs(tags, deleted_too=True):
+        if found := standing(store, info.species, earlier.data.tags[Tag.RESULT_VERSION], rivals):
+            return found
+    promotion = promote(store, info.species, info.dataset, rivals)
+    run.log(tags=tags | {Tag.RESULT_VERSION: promotion.model})
+    return promotion
+
+
+def _name_champion(run: Run, promotion: Promotion, dataset: str) -> None:
+    sentence = f"The champion of {promotion.species} is {promotion.champion}. {promotion.reason}"
+    tags = {Tag.CHAMPION: promotion.champion, Tag.DESCRIPTION: sentence}
+    run.log(
+        tags=tags | {Tag.RUN_NAME: f"pipeline on {dataset}: champion {promotion.champion.removeprefix('models:/')}"}
+    )
+    if project_run := run.store.project_run():
+        project_run.log(tags=tags)

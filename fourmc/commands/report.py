@@ -1,0 +1,104 @@
+"""`report`: gathering a store's results."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from fourmc.commands.result import RESULT_FILE, upgraded
+from fourmc.commands.run import RESULTS_FILE
+from fourmc.commands.versions import measured
+from fourmc.data.dataset import RARE_SHARE
+from fourmc.evaluation.contest import Contest
+from fourmc.models.card import CAVEAT
+from fourmc.reporting import experiments, models, tables
+from fourmc.reporting.document import Block, Chapter, write_html, write_markdown
+from fourmc.tracking import registry, results
+from fourmc.tracking.models import has_files, model_card
+from fourmc.tracking.store import Store
+from fourmc.tracking.tags import Tag
+
+HTML_FILE = "report.html"
+_RANKED, _LATEST = 60, 12
+
+
+def write_report(store: Store, folder: Path, markdown: bool) -> Path:
+    chapters = [chapter for chapter in _chapters(store) if chapter.blocks] if store.workspace.has_store else []
+    folder.mkdir(parents=True, exist_ok=True)
+    if markdown:
+        write_markdown(chapters, folder)
+        return folder
+    write_html(chapters, folder / HTML_FILE)
+    return folder / HTML_FILE
+
+
+def _chapters(store: Store) -> Iterator[Chapter]:
+    yield Chapter("champions", "Champions", list(_champions(store)))
+    if evaluations := _latest(store, "evaluate"):
+        yield Chapter("evaluations", "Evaluations", list(experiments.assessments(evaluations)))
+    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
+    searches = _latest(store, "search").items()
+    yield Chapter("searches", "Searches", [block for each in searches for block in experiments.search(*each)])
+    if audits := _latest(store, "audit"):
+        yield Chapter("audits", "Data audits", [tables.audit_table(audits.values())])
+    if explained := _latest(store, "explain"):
+        yield Chapter("explained-models", "Explanations", list(experiments.explained(explained)))
+    for run in store.runs({Tag.KIND: "experiment"}, order="attributes.run_name"):
+        if store.has_artifact(run.info.run_id, RESULTS_FILE):
+            record = store.read_json(run.info.run_id, RESULTS_FILE)
+            for row in (row for table in record["tables"] for row in table["rows"] if row["result"]):
+                row["result"] = upgraded(row["result"])
+            yield experiments.chapter(record)
+
+
+def _champions(store: Store) -> Iterator[Block]:
+    for number, version in enumerate(registry.champions(store)):
+        if number == 0:
+            yield CAVEAT
+        if not has_files(store, version.model):
+            yield f"The files of {version.uri}, the champion of {version.species}, are missing."
+            continue
+        card = model_card(store, version.model)
+        card = card.model_copy(update={"metrics": measured(store, version.model, card)})
+        stored = version.tags.get(Tag.CONTEST)
+        contest = Contest.model_validate_json(stored) if stored else None
+        yield from models.model_card(version.uri, card, version.tags.get(Tag.REASON), contest)
+
+
+def _leaderboards(store: Store) -> Iterator[Block]:
+    partitions = store.runs({Tag.KIND: "partition"}, order="attributes.run_name", deleted_too=True)
+    for key in dict.fromkeys(run.data.tags[Tag.PARTITION] for run in partitions):
+        # Runs of the first release have only a validation score, and come after those with a score.
+        found = store.runs(
+            {Tag.PARTITION: key}, "metrics.validation_score >= 0", order="metrics.score DESC", page=_RANKED
+        )
+        ranked = list(itertools.islice(found, _RANKED))
+        entries = [
+            models.Entry(
+                run.info.run_name,
+                run.data.tags[Tag.ARCH],
+                run.data.metrics.get("score", run.data.metrics["validation_score"]),
+                results.read_metrics(run),
+                run.data.metrics["windows_per_second"],
+            )
+            for run in ranked
+        ]
+        if entries:
+            entries.sort(key=lambda entry: -entry.score)
+            params, validation = ranked[0].data.params, entries[0].metrics["validation"]
+            title = f"{params['dataset']}, {params['split']}"
+            if params["pool"]:
+                title += f", pooled with {params['pool']}"
+            is_rare = validation.positives < RARE_SHARE * validation.windows
+            yield from models.leaderboard(title, entries, "ap" if is_rare else "auc")
+
+
+def _latest(store: Store, kind: str) -> dict[str, Any]:
+    """The newest result under each name. Those of an experiment appear in its own chapter."""
+    newest: dict[str, Any] = {}
+    for run in store.runs({Tag.KIND: kind}):
+        name, run_id = run.info.run_name, run.info.run_id
+        is_wanted = Tag.EXPERIMENT not in run.data.tags and name not in newest and len(newest) < _LATEST
+        if is_wanted and store.has_artifact(run_id, RESULT_FILE):
+            newest[name] = upgraded(store.read_json(run_id, RESULT_FILE))
+    return dict(sorted(newest.items()))

@@ -1,0 +1,92 @@
+"""Registering a model: its test metrics, its tags, and the description that says why it was chosen."""
+
+from pathlib import Path
+
+from fourmc.commands.train import assess_on_test
+from fourmc.data.partition import Partition
+from fourmc.evaluation.contest import Contest
+from fourmc.fingerprint import digest
+from fourmc.models.bundle import MANIFEST
+from fourmc.models.card import Metrics, ModelCard
+from fourmc.models.predictor import Predictor
+from fourmc.tracking import registry, results
+from fourmc.tracking.loading import Location
+from fourmc.tracking.models import StoredModel, find_model, has_files, log_model
+from fourmc.tracking.registry import Version
+from fourmc.tracking.store import Store
+from fourmc.tracking.tags import Tag
+
+_SHOWN, _KEPT = 6, 12  # Of a contest's standings: in the description, and in a tag, whose length is limited.
+
+
+def measured(store: Store, model: StoredModel, card: ModelCard) -> dict[str, Metrics]:
+    """The card's metrics, with those on the test part that were measured after it was written."""
+    if "test" in card.metrics:
+        return card.metrics
+    if Tag.TEST in model.tags:
+        return card.metrics | {"test": Metrics.model_validate_json(model.tags[Tag.TEST])}
+    run = store.find_run(model.run_id)
+    return card.metrics | (results.read_metrics(run) if run else {})
+
+
+def register(
+    store: Store,
+    model: StoredModel,
+    predictor: Predictor,
+    partition: Partition | None,
+    reason: str,
+    contest: Contest | None = None,
+    is_news: bool = False,
+) -> Version:
+    """A model that has a version keeps it, and its description. If `is_news`, the reason is added to that."""
+    card = predictor.card
+    metrics = measured(store, model, card)
+    if "test" not in metrics and partition:
+        metrics = metrics | {"test": _test(store, model, predictor, partition)}
+    tags: dict[str, str] = {Tag.ARCH: card.arch, "dataset": card.dataset}
+    tags |= {f"{part}_{name}": f"{getattr(metrics[part], name):.4f}" for part in metrics for name in ("auc", "ap")}
+    if "test" in metrics:
+        tags[Tag.TEST] = metrics["test"].model_dump_json()
+    why: dict[str, str] = {Tag.REASON: reason, Tag.CONTEST: ""}
+    paragraph = reason
+    if contest:
+        why[Tag.CONTEST] = contest.model_copy(update={"standings": contest.standings[:_KEPT]}).model_dump_json()
+        paragraph += f"\n\n{_markdown(contest)}"
+    description = f"{paragraph}\n\nThe model is {card.arch}, trained on {card.credit} {card.caveat}"
+    version = registry.register(store, card.species, model, tags | why, description)
+    if is_news and any(version.tags.get(name) != value for name, value in why.items()):
+        registry.annotate(store, version, why, f"Later it became champion. {paragraph}")
+    return version
+
+
+def shipped_digest(location: Location) -> str:
+    return digest(Path(str(location.folder), MANIFEST).read_text())
+
+
+def log_shipped(store: Store, location: Location) -> StoredModel:
+    """MLflow can serve only what is in the store."""
+    tags = {Tag.SHIPPED: shipped_digest(location)}
+    for logged in store.runs(tags, f"tags.`{Tag.MODEL}` LIKE 'm-%'"):
+        if (model := find_model(store, logged.data.tags[Tag.MODEL])) and has_files(store, model):
+            return model
+    predictor = location.load()
+    species = predictor.card.species
+    with store.at_top().start("shipped", location.description.removeprefix("the "), species) as run:
+        model = log_model(run, predictor, tags, {})
+        results.log_metrics(run, predictor.card.metrics, model.id)
+        return model
+
+
+def _test(store: Store, model: StoredModel, predictor: Predictor, partition: Partition) -> Metrics:
+    """A trial meets the test part only now, when the choice has been made."""
+    assessment = assess_on_test(predictor, partition)
+    run = store.find_run(model.run_id)
+    if run and run.info.lifecycle_stage == "active":
+        results.log_assessment(store.handle(run), assessment, model.id)
+    return assessment.metrics
+
+
+def _markdown(contest: Contest) -> str:
+    header, *rows = contest.table()
+    lines = [header, ["---"] * len(header), *rows[:_SHOWN]]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -1,0 +1,46 @@
+"""A fit's score for each held-out window, as an artifact of its run."""
+
+import numpy as np
+import pandas as pd
+
+from fourmc.data.dataset import Examples, Rows
+from fourmc.data.partition import Partition
+from fourmc.evaluation.held_out import OutOfFold
+from fourmc.evaluation.metrics import Scores
+from fourmc.models.predictor import calibrated
+from fourmc.tracking.store import Run, Store
+from fourmc.training.trainer import Trained
+
+SCORES_FILE = "scores.parquet"
+
+
+def log_scores(run: Run, trained: Trained, partition: Partition, with_test: bool) -> None:
+    """A window is given by its part and its row there. The windows themselves are kept once, with the partition."""
+    tables = [_table("validation", partition.validation, trained.validation_scores)]
+    if with_test:
+        tables.append(_table("test", partition.test, trained.predictor.score(partition.test.windows)))
+    if held := trained.out_of_fold:
+        scores = calibrated(held.logits, trained.predictor.card.calibration)
+        table = _table("train", partition.train, scores, held.rows)
+        tables.append(table.assign(fold=held.folds.astype(np.int32), logit=held.logits))
+    with run.artifacts() as folder:
+        pd.concat(tables).to_parquet(folder / SCORES_FILE, index=False, compression="zstd")
+
+
+def read_out_of_fold(store: Store, run_id: str) -> OutOfFold | None:
+    """Unless the model had no folds, or its run is gone."""
+    if not store.find_run(run_id) or not store.has_artifact(run_id, SCORES_FILE):
+        return None
+    with store.downloaded(run_id, SCORES_FILE) as path:
+        table = pd.read_parquet(path, filters=[("part", "==", "train")])
+    if table.empty:
+        return None
+    return OutOfFold(
+        table["row"].to_numpy(np.intp), table["fold"].to_numpy(np.intp), table["logit"].to_numpy(np.float32)
+    )
+
+
+def _table(part: str, examples: Examples, scores: Scores, rows: Rows | None = None) -> pd.DataFrame:
+    rows = np.arange(len(examples)) if rows is None else rows
+    columns = {"row": rows.astype(np.int32), "fold": np.int32(0), "label": examples.labels[rows], "score": scores}
+    return pd.DataFrame({"part": part} | columns)

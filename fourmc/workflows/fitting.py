@@ -1,0 +1,262 @@
+"""The commands that fit models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from annotated_types import Ge
+
+from fourmc import options as o
+from fourmc.arguments import command
+from fourmc.errors import UserError
+from fourmc.options import (
+    DataConfig,
+    FitConfig,
+    FoldConfig,
+    ModelConfig,
+    Option,
+    PipelineConfig,
+    SearchConfig,
+    SpaceConfig,
+    TrainingConfig,
+)
+
+if TYPE_CHECKING:
+    from fourmc.commands.pipeline import PipelineResult
+    from fourmc.commands.result import Result
+    from fourmc.commands.search import SearchResult
+    from fourmc.commands.train import FitResult
+
+
+@command
+def train(
+    dataset: Annotated[str | None, o.DATASET] = None,
+    *,
+    arch: Annotated[str | None, Option(f"An architecture or a classifier. Default: {ModelConfig.arch}.")] = None,
+    settings: o.Settings = None,
+    from_run: Annotated[
+        str | None, Option("Take this run's settings, and its dataset if none is given.", metavar="RUN_ID")
+    ] = None,
+    split: o.Split = DataConfig.split,
+    pool: o.Pool = DataConfig.pool,
+    folds: o.Folds = FoldConfig.folds,
+    repeats: o.Repeats = FoldConfig.repeats,
+    fold_limit: o.FoldLimit = FoldConfig.fold_limit,
+    ensemble: o.Ensemble = TrainingConfig.ensemble,
+    partners: o.Partners = None,
+    bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
+    negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
+    hard_share: o.HardShare = TrainingConfig.hard_share,
+    seed: o.Seed = TrainingConfig.seed,
+    test: o.Test = True,
+    rerun: o.Rerun = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+) -> "FitResult":
+    """Fit one model, and log it with its metrics.
+
+    With folds, the model is the average of its fold models. A search's id in `from_run` means its best trial.
+
+    Example:
+        >>> result = workflows.train("lin2017/E.coli", arch="svm", settings={"encoding": "ncp"}, folds=5)
+        >>> result.metrics["cv"].describe("auc"), result.model
+    """
+    from fourmc.commands import train
+    from fourmc.commands.session import open_session
+
+    training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
+    with open_session(jobs, scheduler, rerun) as session:
+        model = ModelConfig(arch or ModelConfig.arch, settings or {})
+        if from_run:
+            dataset, model = train.from_run(session.store, from_run, dataset, arch, settings or {})
+        if dataset is None:
+            raise UserError("Give --dataset, or --from-run.")
+        config = FitConfig(model, training, FoldConfig(folds, repeats, fold_limit))
+        return train.train(session, DataConfig(dataset, split, pool), config, test)
+
+
+@command
+def search(
+    dataset: o.Dataset,
+    *,
+    arch: o.Archs = None,
+    settings: o.Settings = None,
+    vary: o.Vary = None,
+    range: o.Ranges = None,
+    space: o.SpaceFile = None,
+    sampler: o.Sampler = SearchConfig.sampler,
+    trials: o.Trials = SearchConfig.trials,
+    timeout: o.Timeout = SearchConfig.timeout,
+    prune: o.Prune = SearchConfig.prune,
+    study: o.Study = SearchConfig.study,
+    folds: o.SearchFolds = SearchConfig.folds,
+    repeats: o.Repeats = SearchConfig.repeats,
+    fold_limit: o.FoldLimit = SearchConfig.fold_limit,
+    split: o.Split = DataConfig.split,
+    pool: o.Pool = DataConfig.pool,
+    ensemble: o.Ensemble = TrainingConfig.ensemble,
+    partners: o.Partners = None,
+    bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
+    negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
+    hard_share: o.HardShare = TrainingConfig.hard_share,
+    seed: o.Seed = TrainingConfig.seed,
+    rerun: o.Rerun = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+) -> "SearchResult":
+    """Search for good settings, and log every trial.
+
+    Trials race over the same folds, and losers are dropped early. The same call carries on an interrupted search.
+
+    Example:
+        >>> result = workflows.search("li2020/E.coli", trials=10, range={"dropout": "0.2:0.5"})
+        >>> result.best.settings, result.model
+    """
+    from fourmc.commands.search import search
+    from fourmc.commands.session import open_session
+
+    steering = SpaceConfig(arch, settings or {}, vary or {}, range or {}, space)
+    training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
+    config = SearchConfig(sampler, trials, timeout, prune, study, folds, repeats, fold_limit)
+    with open_session(jobs, scheduler, rerun) as session:
+        return search(session, DataConfig(dataset, split, pool), steering, training, config)
+
+
+@command
+def search_space(
+    *,
+    arch: o.Archs = None,
+    settings: o.Settings = None,
+    vary: o.Vary = None,
+    range: o.Ranges = None,
+    space: o.SpaceFile = None,
+) -> str:
+    """Show what a search with these options would try, as YAML that its `space` option reads.
+
+    Example:
+        >>> print(workflows.search_space(arch="svm", range={"c": "0.1:10:log"}))
+    """
+    from fourmc.search.space import Space
+
+    return Space.of(SpaceConfig(arch, settings or {}, vary or {}, range or {}, space)).to_yaml()
+
+
+@command
+def pipeline(
+    species: Annotated[str | None, Option("Use this species' main benchmark. Default: C.elegans.")] = None,
+    dataset: Annotated[str | None, Option("Use this dataset instead.")] = None,
+    *,
+    arch: o.Archs = None,
+    settings: o.Settings = None,
+    vary: o.Vary = None,
+    range: o.Ranges = None,
+    space: o.SpaceFile = None,
+    sampler: o.Sampler = SearchConfig.sampler,
+    trials: o.Trials = SearchConfig.trials,
+    timeout: o.Timeout = SearchConfig.timeout,
+    prune: o.Prune = SearchConfig.prune,
+    study: o.Study = SearchConfig.study,
+    folds: o.SearchFolds = SearchConfig.folds,
+    repeats: o.Repeats = SearchConfig.repeats,
+    fold_limit: o.FoldLimit = SearchConfig.fold_limit,
+    pool: o.Pool = DataConfig.pool,
+    partners: o.Partners = None,
+    bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
+    negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
+    hard_share: o.HardShare = TrainingConfig.hard_share,
+    seed: o.Seed = TrainingConfig.seed,
+    family: o.Families = PipelineConfig.family,
+    ensemble: o.Picks = PipelineConfig.ensemble,
+    student: o.Student = None,
+    rerun: o.Rerun = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+) -> "PipelineResult":
+    """Search, pick an ensemble, distil it and promote.
+
+    Finished stages are not run again. With no trials, the architecture's defaults are fitted in place of a search.
+
+    Example:
+        >>> result = workflows.pipeline("E.coli", trials=10)
+        >>> result.model, result.promotion.reason
+    """
+    from fourmc.commands.pipeline import Stages, dataset_for, pipeline
+    from fourmc.commands.session import open_session
+
+    with open_session(jobs, scheduler, rerun) as session:
+        stages = Stages(
+            DataConfig(dataset_for(session.store.library, species, dataset), pool=pool),
+            SpaceConfig(arch, settings or {}, vary or {}, range or {}, space),
+            TrainingConfig(1, partners or {}, bootstrap, negatives_per_positive, hard_share, seed),
+            SearchConfig(sampler, trials, timeout, prune, study, folds, repeats, fold_limit),
+            PipelineConfig(family, ensemble, student or {}),
+        )
+        return pipeline(session, stages)
+
+
+@command
+def distil(
+    teacher: Annotated[str, Option("A species with a champion, or a models:/ or runs:/ URI.")],
+    settings: o.Settings = None,
+    seed: o.Seed = TrainingConfig.seed,
+    *,
+    test: o.Test = True,
+    bundles: Annotated[
+        o.File | None, Option("Also write the student to a folder here, named by its species.", cli_type=Path)
+    ] = None,
+    rerun: o.Rerun = False,
+) -> "FitResult":
+    """Teach a lookup network to score as a slower model does.
+
+    Example:
+        >>> workflows.distil("E.coli").metrics["validation"].describe("auc")
+    """
+    from fourmc.commands.distil import distil, write_bundle
+    from fourmc.commands.session import open_session
+
+    with open_session(rerun=rerun) as session:
+        student = distil(session, teacher, settings or {}, seed, test)
+        if bundles:
+            write_bundle(student.model, Path(bundles))
+        return student
+
+
+@command
+def cv(
+    dataset: o.Dataset,
+    *,
+    arch: o.Arch = ModelConfig.arch,
+    settings: o.Settings = None,
+    split: o.Split = DataConfig.split,
+    pool: o.Pool = DataConfig.pool,
+    folds: o.Folds = 10,
+    repeats: o.Repeats = FoldConfig.repeats,
+    fold_limit: o.FoldLimit = FoldConfig.fold_limit,
+    trials: Annotated[int, Ge(0), Option("Tune what is not set inside each fold, with this many trials.")] = 0,
+    sampler: o.Sampler = "random",
+    searched_before: Annotated[
+        bool, Option("The settings come from a search of this dataset, so hold out only windows of its test part.")
+    ] = False,
+    ensemble: o.Ensemble = TrainingConfig.ensemble,
+    partners: o.Partners = None,
+    bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
+    negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
+    hard_share: o.HardShare = TrainingConfig.hard_share,
+    seed: o.Seed = TrainingConfig.seed,
+    rerun: o.Rerun = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+) -> "Result":
+    """Cross-validate over a whole dataset, as papers do.
+
+    It keeps no model, and its metrics are under "cv".
+
+    Example:
+        >>> workflows.cv("lin2017/E.coli", arch="svm").metrics["cv"].describe("mcc")
+    """
+    from fourmc.commands.cv import Tuning, cv
+    from fourmc.commands.session import open_session
+
+    training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
+    config = FitConfig(ModelConfig(arch, settings or {}), training, FoldConfig(folds, repeats, fold_limit))
+    with open_session(jobs, scheduler, rerun) as session:
+        return cv(session, DataConfig(dataset, split, pool), config, Tuning(trials, sampler, searched_before))

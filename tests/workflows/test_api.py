@@ -1,0 +1,101 @@
+"""What holds for every public function, and for a caller's own data and settings."""
+
+import dataclasses
+import inspect
+import sys
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+import pytest
+import typer
+
+import fourmc
+from fourmc import options, workflows
+from fourmc.cli.main import app
+from fourmc.errors import UserError
+from fourmc.sequence import decode
+from tests.processes import FOURMC, run
+from tests.toys import planted_examples, random_sequence, write_fasta
+
+FUNCTIONS = [getattr(workflows, name) for name in workflows.__all__]
+OFFERED = {
+    workflows.train: (options.DataConfig, options.ModelConfig, options.TrainingConfig, options.FoldConfig),
+    workflows.cv: (options.DataConfig, options.ModelConfig, options.TrainingConfig, options.FoldConfig),
+    workflows.search: (options.DataConfig, options.SpaceConfig, options.TrainingConfig, options.SearchConfig),
+    workflows.pipeline: (options.SpaceConfig, options.TrainingConfig, options.SearchConfig, options.PipelineConfig),
+}
+
+
+@pytest.mark.parametrize("function", [*FUNCTIONS, fourmc.load], ids=lambda function: function.__name__)
+def test_it_has_a_real_signature_and_an_example(function):
+    parameters = inspect.signature(function).parameters.values()
+    assert all(each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL) for each in parameters)
+    assert all(each.annotation is not each.empty for each in parameters)
+    assert f".{function.__name__}(" in function.__doc__.partition("Example:")[2]
+
+
+@pytest.mark.parametrize("function", OFFERED, ids=lambda function: function.__name__)
+def test_a_command_offers_every_option_of_its_configs_in_python_and_on_the_command_line(function):
+    fields = {field.name for config in OFFERED[function] for field in dataclasses.fields(config)}
+    on_command_line = {each.name for each in typer.main.get_command(app).commands[function.__name__].params}
+    assert fields <= inspect.signature(function).parameters.keys() <= on_command_line
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"sead": 1}, "Did you mean seed"),
+        ({"seed": -1}, "seed = -1"),
+        ({"split": "rnd"}, "'overlap-aware' or 'random'"),
+    ],
+)
+def test_a_wrong_argument_is_a_user_error(arguments, cause):
+    with pytest.raises(UserError, match=cause):
+        workflows.train("toy", **arguments)
+
+
+def test_scores_line_up_with_a_shuffled_table(bundle):
+    examples, model = planted_examples(40, share=1), fourmc.load(bundle)
+    table = pd.DataFrame({"label": examples.labels, "Sequence": decode(examples.windows)}).sample(
+        frac=1, random_state=0
+    )
+    for given in (table, table["Sequence"], table[["Sequence"]].set_axis(["dna"], axis=1)):
+        assert table.assign(score=model.predict(given)["score"]).sort_index()["score"].tolist() == list(
+            model.score(examples.windows)
+        )
+    with pytest.raises(UserError, match="needs one column named 'sequence'"):
+        model.predict(table.set_axis(["a", "b"], axis=1))
+
+
+def test_the_callers_matplotlib_settings_stay_as_they_are(store, bundle):
+    program = (
+        "import matplotlib as m; a = dict(m.rcParams); import fourmc.commands.report; print(a == dict(m.rcParams))"
+    )
+    assert run(sys.executable, "-c", program).stdout.strip() == "True"
+    with matplotlib.rc_context({"axes.grid": False, "font.size": 7}):
+        before = dict(matplotlib.rcParams)
+        workflows.search("toy", arch="sgd", trials=1)
+        workflows.explain(bundle, "toy", view=["curves"])
+        workflows.report()
+        assert dict(matplotlib.rcParams) == before
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "methylome x --species y --calls sites.bed --genome g.fa -o .",
+        "scan s.plus.bedgraph --model E.coli -o s.bedgraph",
+        "scan g.fa --model E.coli -o link.fa",
+        "scan - --model E.coli -o g.fa",
+    ],
+)
+def test_no_output_replaces_an_input(folder, arguments):
+    for name in ("g.fa", "s.plus.bedgraph"):
+        write_fasta(name, {"chr": random_sequence(500)})
+    Path("sites.bed").write_text("chr\t30\t31\n")
+    Path("link.fa").symlink_to("g.fa")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with Path("g.fa").open() as genome:
+        assert "is the input as well" in run(*FOURMC, *arguments.split(), stdin=genome, status=1).stderr
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -1,0 +1,71 @@
+"""From calls and a genome to a champion, a scan and a report."""
+
+import re
+from pathlib import Path
+
+import fourmc
+from fourmc import workflows
+from fourmc.tracking import registry
+from fourmc.tracking.tags import Tag
+from tests.toys import random_sequence, train_quickly, write_fasta
+
+
+def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(store, cli):
+    calls, genome = cli("data", "simulate", "files").out.split()
+    ran = cli(
+        "methylome", "mine", "--species", "simulated", "--calls", calls, "--genome", genome, "--max-windows", 25_000
+    )
+    assert "motifs alone" in ran.out
+    (evaluation,) = store.runs({Tag.KIND: "evaluate"})
+    assert evaluation.data.metrics["test_ap"] > 0.9
+    assert evaluation.data.tags["test_split"] == "genomic blocks"
+    (teacher,), (student,) = (store.runs({Tag.KIND: kind}) for kind in ("train", "distil"))
+    assert student.data.params["teacher"] == f"models:/{teacher.data.tags[Tag.MODEL]}"
+    assert fourmc.load("simulated").card.default_stringency == "best-f1"
+    truth = {line.split("\t")[3] for line in Path(calls).read_text().splitlines()[1:]}
+    found = {line.split("\t")[2] for line in Path("mine-results/sites.bed").read_text().splitlines()}
+    assert len(truth & found) > 0.85 * len(truth | found)
+    assert "reliability" in Path("mine-results/report.html").read_text()
+
+
+def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, cli):
+    train_quickly()
+    workflows.promote("simulated")
+    champion = registry.champion(store, "simulated")
+    genome = random_sequence(8000)
+    starts = {found.start() + 1 for found in re.finditer("CCGG", genome) if 20 < found.start() < 7970}
+    sites = starts | {start + 1 for start in starts}
+    Path("calls.bed").write_text("".join(f"chr\t{at}\t{at + 1}\n" for at in sites))
+    files = "--calls", "calls.bed", "--genome", write_fasta("genome.fa", {"chr": genome})
+    ran = cli(
+        "methylome",
+        "b",
+        "--species",
+        "simulated",
+        *files,
+        "--code",
+        "m5C",
+        "--ensemble",
+        1,
+        "--folds",
+        2,
+        "--set",
+        "filters=16",
+    )
+    assert "--model models:/fourmc-simulated/2" in ran.out
+    assert registry.champion(store, "simulated") == champion
+    rows = [line.split("\t") for line in Path("b-results/sites.bed").read_text().splitlines()]
+    found = {int(row[1]) for row in rows}
+    assert len(found & sites) > 0.8 * len(found | sites)
+    assert {row[3] for row in rows} == {"5mC"}
+
+
+def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):
+    genome = random_sequence(6000)
+    Path("calls.bed").write_text("".join(f"chr\t{at.start()}\t{at.start() + 1}\n" for at in re.finditer("CTA", genome)))
+    write_fasta("genome.fa", {"chr": genome})
+    quick = {"settings": {"filters": 2, "epochs": 1}, "student": {"windows": 0, "epochs": 1}, "folds": 0}
+    for species, code, mark in (("a", "4mC", "4mC"), ("b", "4mC", "4mC"), ("b", "m5C", "5mC")):
+        workflows.methylome("mine", species, "calls.bed", "genome.fa", code=code, replace=True, **quick)
+        card = fourmc.load(species).card
+        assert (card.species, card.mark) == (species, mark)
