@@ -38,10 +38,12 @@ run: $(INSTALLED)
 		--experiment-name "$(SPECIES)" --run-name "the whole loop on $(SPECIES)"
 
 ui: $(INSTALLED)
+	@$(BIN)/python -m fourmc.tracking.ui
 	$(BIN)/mlflow ui
 
 serve: $(INSTALLED)
-	@$(BIN)/fourmc models > /dev/null  # Mends the store's paths if the folder has moved.
+	@# Registers the shipped model if there is no champion, and mends the store's paths if the folder has moved.
+	@$(BIN)/fourmc promote --species "$(SPECIES)" --keep > /dev/null
 	$(BIN)/mlflow models serve -m "models:/fourmc-$(SPECIES)@champion" --env-manager local
 
 test: $(DEV)
