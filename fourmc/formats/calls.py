@@ -17,7 +17,7 @@ from pyarrow import csv
 
 from fourmc.errors import UserError
 from fourmc.formats.genome import contig_name
-from fourmc.formats.streams import not_text, open_bytes
+from fourmc.formats.streams import open_bytes
 
 CallFormat = Literal["gff", "bedmethyl", "bed"]
 
@@ -66,8 +66,6 @@ def _blocks(path: Path) -> Iterator[bytes]:
     """Whole lines, up to the sequences that may end a GFF3 file."""
     with open_bytes(path) as stream:
         while block := stream.read(_BLOCK_BYTES):
-            if b"\0" in block[:100]:
-                raise not_text(path)
             block, fasta, _ = (block.removeprefix(codecs.BOM_UTF8) + stream.readline()).partition(b"##FASTA")
             yield block if block.endswith(b"\n") else block + b"\n"
             if fasta:

@@ -1,4 +1,4 @@
-"""Genomes in FASTA, streamed so that memory does not depend on the size of a contig."""
+"""Genomes. FASTA is streamed, so that memory does not depend on the size of a contig."""
 
 import codecs
 import re
@@ -9,14 +9,15 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from fourmc.errors import UserError
+from fourmc.formats.genbank import is_genbank, read_genbank
 from fourmc.formats.records import fastq_error, refuse_protein
-from fourmc.formats.streams import name_of, not_text, open_bytes
+from fourmc.formats.streams import as_text, name_of, open_bytes
 from fourmc.sequence import Codes, encode
 
 BLOCK_BYTES = 1 << 20
 _LONGEST_HEADER = 1 << 20
 _WHITE_SPACE = b" \t\r\n"
-_SEQUENCE_BYTES = b"ACGTURYSWKMBDHVNXacgturyswkmbdhvnx-*." + _WHITE_SPACE
+_SEQUENCE_BYTES = b"ACGTRYSWKMBDHVNXacgtryswkmbdhvnx-*." + _WHITE_SPACE
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -25,6 +26,7 @@ class Piece(NamedTuple):
 
     contig: str
     codes: Codes
+    linear: bool = False  # Whether the file says so, which only GenBank can.
 
 
 def contig_name(header: str) -> str:
@@ -33,31 +35,12 @@ def contig_name(header: str) -> str:
 
 
 def stream_genome(path: Path, block_bytes: int = BLOCK_BYTES) -> Iterator[Piece]:
-    seen: set[str] = set()
-    contig, line = "", 1
+    """The contigs of a FASTA or GenBank file, in order."""
     with open_bytes(path) as stream:
-        for is_header, data in _headers_and_sequence(path, stream, block_bytes):
-            if is_header:
-                contig = contig_name(data.decode(errors="backslashreplace"))
-                if not contig or contig in seen:
-                    cause = f"the contig name {contig!r} is used twice" if contig else "a header has no name"
-                    raise UserError(f"{name_of(path)}, line {line}: {cause}. Give every contig a name of its own.")
-                seen.add(contig)
-                yield Piece(contig, encode(b""))
-                continue
-            if not seen and data.strip():
-                raise _not_fasta(path, data)
-            if strange := data.translate(None, _SEQUENCE_BYTES):
-                refuse_protein(path, data[:1000].decode(errors="replace"))
-                line += data.count(b"\n", 0, data.index(strange[:1]))
-                raise UserError(
-                    f"{name_of(path)}, line {line}: {chr(strange[0])!r} is not a base or an IUPAC code. Remove it."
-                )
-            line += data.count(b"\n")
-            if seen:
-                yield Piece(contig, encode(data.translate(None, _WHITE_SPACE)))
-    if not seen:
-        raise UserError(f"{name_of(path)} is empty. Give a FASTA file.")
+        if is_genbank(stream.peek(1)):
+            yield from _genbank_pieces(path, stream)
+        else:
+            yield from _fasta_pieces(path, stream, block_bytes)
 
 
 def read_genome(path: Path) -> dict[str, Codes]:
@@ -66,6 +49,55 @@ def read_genome(path: Path) -> dict[str, Codes]:
     for piece in stream_genome(path):
         pieces.setdefault(piece.contig, []).append(piece.codes)
     return {contig: np.concatenate(pieces.pop(contig)) for contig in list(pieces)}
+
+
+def _genbank_pieces(path: Path, stream: BinaryIO) -> Iterator[Piece]:
+    seen: set[str] = set()
+    for record in read_genbank(path, as_text(stream)):
+        contig = _new_contig(path, record.line, record.name, seen)
+        _require_bases(path, record.line, record.sequence)
+        yield Piece(contig, encode(record.sequence), linear=not record.circular)
+
+
+def _fasta_pieces(path: Path, stream: BinaryIO, block_bytes: int) -> Iterator[Piece]:
+    seen: set[str] = set()
+    contig, line = "", 1
+    for is_header, data in _headers_and_sequence(path, stream, block_bytes):
+        if is_header:
+            contig = _new_contig(path, line, data.decode(errors="backslashreplace"), seen)
+            yield Piece(contig, encode(b""))
+            continue
+        if not seen and data.strip():
+            raise _not_fasta(path, data)
+        _require_bases(path, line, data)
+        line += data.count(b"\n")
+        if seen:
+            yield Piece(contig, encode(data.translate(None, _WHITE_SPACE)))
+    if not seen:
+        raise UserError(f"{name_of(path)} is empty. Give a FASTA or GenBank file.")
+
+
+def _new_contig(path: Path, line: int, header: str, seen: set[str]) -> str:
+    contig = contig_name(header)
+    if not contig or contig in seen:
+        cause = f"the contig name {contig!r} is used twice" if contig else "a header has no name"
+        raise UserError(f"{name_of(path)}, line {line}: {cause}. Give every contig a name of its own.")
+    seen.add(contig)
+    return contig
+
+
+def _require_bases(path: Path, first_line: int, text: bytes) -> None:
+    strange = text.translate(None, _SEQUENCE_BYTES)[:1]
+    if not strange:
+        return
+    refuse_protein(path, text[:1000].decode(errors="replace"))
+    line = first_line + text.count(b"\n", 0, text.index(strange))
+    if strange in b"Uu":
+        raise UserError(
+            f"{name_of(path)}, line {line}: the sequence has U, so it is RNA, and fourmc models DNA. "
+            "If it stands for DNA, convert it with `seqkit seq --rna2dna`."
+        )
+    raise UserError(f"{name_of(path)}, line {line}: {chr(strange[0])!r} is not a base or an IUPAC code. Remove it.")
 
 
 def _headers_and_sequence(path: Path, stream: BinaryIO, block_bytes: int) -> Iterator[tuple[bool, bytes]]:
@@ -88,11 +120,11 @@ def _headers_and_sequence(path: Path, stream: BinaryIO, block_bytes: int) -> Ite
 def _not_fasta(path: Path, start: bytes) -> UserError:
     if start.lstrip().startswith(b"@"):
         return fastq_error(path)
-    if b"\0" in start or start.startswith(codecs.BOM_UTF16):
-        return not_text(path)
+    if start.startswith(b"##fileformat=VCF"):
+        return UserError(f"{name_of(path)} is a VCF file, not a genome. Give a FASTA file in its place.")
     if start.startswith(b"##gff") or re.match(rb"[^\t\n]+\t\d+\t\d+\s", start):
         return UserError(f"{name_of(path)} is a GFF or BED file, not a genome. Give a FASTA file in its place.")
     return UserError(
-        f"{name_of(path)} does not start with a '>' header, so it is not FASTA. "
+        f"{name_of(path)} does not start with a '>' header, so it is not FASTA, and it is not GenBank. "
         "Put one above each sequence. For a table or a list of windows, use `fourmc predict`."
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fourmc.errors import UserError
 from fourmc.formats import tables
-from fourmc.formats.streams import name_of, not_text, open_text
+from fourmc.formats.streams import name_of, open_text
 from fourmc.sequence import WINDOW
 
 _BATCH = 1 << 13
@@ -55,8 +55,6 @@ def _records(path: Path) -> Iterator[tables.Row]:
         top = list(itertools.islice(text, tables.HEADER_SEARCH_LINES))
         content = [line.strip() for line in top if line.strip() and not line.startswith(("#", ";"))]
         lines = itertools.chain(top, text)
-        if any("\0" in line for line in top):
-            raise not_text(path)
         if content and content[0].startswith(">"):
             yield from _fasta_records(path, lines)
         elif len(content) > 2 and content[0].startswith("@") and content[2].startswith("+"):

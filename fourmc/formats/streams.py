@@ -3,20 +3,23 @@
 import gzip
 import io
 import os
+import shlex
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from lzma import LZMAError
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO, cast
 
 from isal import igzip, igzip_lib
 from xopen import xopen
 
 from fourmc.errors import UserError
+from fourmc.formats.foreign import foreign_format
 
 STDIN = Path("-")
+_SIGNATURE_BYTES = 1000
 _DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, gzip.BadGzipFile, igzip.BadGzipFile, igzip_lib.IsalError, LZMAError)
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
@@ -26,28 +29,42 @@ def name_of(path: Path) -> str:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """The decompressed content. Damage that the block meets while reading becomes a `UserError`."""
-    if path != STDIN and (path.is_dir() or not path.exists()):
-        raise UserError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}. Check the path.")
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+    """The decompressed content. Another format, or damage that the block meets while reading, is a `UserError`."""
+    require_file(path)
     try:
         if path.is_file():
             _check_bgzip_end(path)
-        with xopen(sys.stdin.buffer if path == STDIN else path, "rb", threads=0) as stream:
+        # Given no name, xopen goes by the content, which is right even where the name's ending is not.
+        with _open_nameless(path) as raw, xopen(raw, "rb", threads=0) as opened:
+            stream = cast(io.BufferedReader, opened)
+            if advice := foreign_format(stream.peek(_SIGNATURE_BYTES)[:_SIGNATURE_BYTES]):
+                raise UserError(f"{name_of(path)} is {advice.replace('FILE', shlex.quote(str(path)))}.")
             yield stream
     except _DAMAGE as error:
         raise UserError(f"{name_of(path)} is truncated or damaged ({error}). Copy or download it again.") from None
+
+
+def require_file(path: Path) -> None:
+    if path != STDIN and (path.is_dir() or not path.exists()):
+        raise UserError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}. Check the path.")
+
+
+def _open_nameless(path: Path) -> AbstractContextManager[BinaryIO]:
+    if path == STDIN:
+        return nullcontext(sys.stdin.buffer)
+    return os.fdopen(os.open(path, os.O_RDONLY), "rb")
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """UTF-8 text with any line ending. A byte from another encoding stays visible, as an escape."""
     with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors="backslashreplace")
+        yield as_text(stream)
 
 
-def not_text(path: Path) -> UserError:
-    return UserError(f"{name_of(path)} is binary or UTF-16, not plain text. Save it as UTF-8 text.")
+def as_text(stream: BinaryIO) -> TextIO:
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="backslashreplace")
 
 
 def _check_bgzip_end(path: Path) -> None:

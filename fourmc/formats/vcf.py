@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fourmc.errors import UserError
-from fourmc.formats.streams import name_of, not_text, open_text
+from fourmc.formats.streams import name_of, open_text
 
 
 class Variant(NamedTuple):
@@ -22,8 +22,6 @@ def read_variants(path: Path) -> Iterator[Variant]:
     line = 0
     with open_text(path) as text:
         for line, row in enumerate(text, start=1):
-            if "\0" in row:
-                raise not_text(path)
             cells = row.split(maxsplit=5)
             if not cells or cells[0].startswith("#"):
                 continue

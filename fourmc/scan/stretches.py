@@ -49,10 +49,15 @@ class Region(NamedTuple):
 
 
 def cut_stretches(pieces: Iterable[Piece], size: int, circular: bool, lengths: dict[str, int]) -> Iterator[Stretch]:
-    """Each scores at most `size` bases. `lengths` gains each contig's length as it is read."""
-    for contig, group in itertools.groupby(pieces, lambda piece: piece.contig):
+    """Each scores at most `size` bases. `lengths` gains each contig's length as it is read.
+
+    `circular` joins the ends of every contig, except those that their file marks as linear.
+    """
+    joined_any = False
+    for (contig, linear), group in itertools.groupby(pieces, lambda piece: (piece.contig, piece.linear)):
         parts: Iterable[Codes] = (piece.codes for piece in group)
-        if circular:
+        if circular and not linear:
+            joined_any = True
             # The first sites need the last bases, so a circular contig is held whole.
             whole = np.concatenate(list(parts))
             parts = [np.pad(whole, FLANK, "wrap")] if len(whole) else []
@@ -71,6 +76,8 @@ def cut_stretches(pieces: Iterable[Piece], size: int, circular: bool, lengths: d
         if held > 2 * FLANK:
             yield Stretch(contig, start, np.concatenate(waiting))
         lengths[contig] = start + max(0, held - 2 * FLANK)
+    if circular and not joined_any:
+        raise UserError("No GenBank record is marked circular. Drop --circular, or correct their LOCUS lines.")
 
 
 def batches(stretches: Iterable[Stretch], size: int) -> Iterator[list[Stretch]]:
