@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from .compiling import compiled
 
 Values = NDArray[np.float64]
 Features = NDArray[np.float32]
@@ -94,7 +95,7 @@ def _squared_distances(features: Features, points: Features) -> Iterator[Values]
         yield (ours**2).sum(axis=1)[:, None] + their_squares - 2 * ours @ theirs.T
 
 
-@numba.njit(cache=True, nogil=True, boundscheck=True)
+@compiled(boundscheck=True)
 def _sum_of_leaves(
     features: Features,
     roots: NDArray[np.int32],
