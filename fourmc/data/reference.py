@@ -37,9 +37,18 @@ class Reference:
         codes = self.codes[sites]
         return (codes == C) | (codes == G)
 
+    def is_minus(self, sites: Sites) -> Labels:
+        return self.codes[sites] == G
+
     def windows(self, sites: Sites) -> Codes:
         """Each site's window, which may hold ambiguous bases."""
-        return cut_windows(self.codes, sites, self.codes[sites] == G)
+        return cut_windows(self.codes, sites, self.is_minus(sites))
+
+    def locate(self, sites: Sites) -> tuple[list[str], NDArray[np.int64]]:
+        """Each site's contig, and its position there from 0."""
+        names, starts = list(self.starts), np.array(list(self.starts.values()))
+        owners = np.searchsorted(starts, sites, side="right") - 1
+        return [names[owner] for owner in owners.tolist()], sites - starts[owners]
 
     def sample_negatives(self, count: int, positives: Examples, seed: int = 0) -> Examples:
         """Up to `count` random cytosines, less any whose window is a known positive."""

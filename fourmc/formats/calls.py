@@ -4,10 +4,8 @@ import codecs
 import itertools
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -17,14 +15,18 @@ from pyarrow import csv
 
 from fourmc.errors import UserError
 from fourmc.formats.genome import contig_name
+from fourmc.formats.layouts import CallFormat, Layout, layout_of
+from fourmc.formats.marks import UNNAMED, chemical_name
 from fourmc.formats.streams import open_bytes
 
-CallFormat = Literal["gff", "bedmethyl", "bed"]
+Figures = NDArray[np.floating]
 
 _BLOCK_BYTES = 1 << 24
-_SAMPLED_ROWS = 10_000
+_LONGEST_LINE = 1 << 20
 _NOT_A_ROW = re.compile(rb"#|track\s|browser\s|chrom\s|$", re.IGNORECASE)
-_COLUMNS_USED = {"gff": (0, 2, 3, 5, 6, 8), "bedmethyl": (0, 1, 3, 5, 9, 10), "bed": (0, 1, 2, 5)}
+_TEXT, _WHOLE, _NUMBER = pa.string(), pa.int64(), pa.float32()
+_MODKIT_COUNTS = 9  # Other tools write fewer, in another order.
+_ROUNDING = 0.01  # Of a percentage. A count may be rounded too, by one read.
 
 
 @dataclass(frozen=True)
@@ -36,26 +38,26 @@ class Calls:
     contigs: NDArray[np.int32]
     positions: NDArray[np.int64]  # 0-based.
     strands: NDArray[np.int8]  # 1, -1, or 0 where the row has none.
-    code_names: list[str]  # A GFF type or a modkit code. Plain BED has the one code "".
+    code_names: list[str]  # A GFF type, a modkit code, or the mark in a BED's name. A dot where a row names none.
     codes: NDArray[np.int32]
-    score: NDArray[np.floating]
-    identification_qv: NDArray[np.floating]
-    coverage: NDArray[np.floating]
-    fraction: NDArray[np.floating]
+    score: Figures
+    identification_qv: Figures
+    coverage: Figures
+    fraction: Figures
 
 
 def read_calls(path: Path) -> Iterator[Calls]:
-    layout: tuple[CallFormat, int] | None = None
+    layout: Layout | None = None
     line = 1
     for block in _blocks(path):
         # Cleaning is slow, and most blocks of a large file need none.
         rows = _clean(block) if layout is None or b"#" in block else block
         if rows.strip():
-            layout = layout or _layout(path, rows)
+            layout = layout or layout_of(path, rows)
             try:
-                calls = _parse(path, rows, *layout)
-            except pa.ArrowInvalid:
-                calls = _parse_untidy(path, block, line, *layout)
+                calls = _parse(rows, layout)
+            except ValueError:
+                calls = _parse_untidy(path, block, line, layout)
             yield calls
         line += block.count(b"\n")
     if layout is None:
@@ -66,125 +68,156 @@ def _blocks(path: Path) -> Iterator[bytes]:
     """Whole lines, up to the sequences that may end a GFF3 file."""
     with open_bytes(path) as stream:
         while block := stream.read(_BLOCK_BYTES):
-            block, fasta, _ = (block.removeprefix(codecs.BOM_UTF8) + stream.readline()).partition(b"##FASTA")
+            rest = stream.readline(_LONGEST_LINE)
+            block, fasta, _ = (block.removeprefix(codecs.BOM_UTF8) + rest).partition(b"##FASTA")
+            if len(rest) == _LONGEST_LINE and not fasta:
+                raise UserError(f"{path} has a line of over a million letters. Check its line ends.")
             yield block if block.endswith(b"\n") else block + b"\n"
             if fasta:
                 return
 
 
 def _clean(block: bytes) -> bytes:
-    rows = itertools.filterfalse(_NOT_A_ROW.match, map(bytes.rstrip, block.splitlines()))
+    rows = itertools.filterfalse(_NOT_A_ROW.match, map(bytes.strip, block.splitlines()))
     return b"".join((row if b"\t" in row else b"\t".join(row.split())) + b"\n" for row in rows)
 
 
-def _layout(path: Path, rows: bytes) -> tuple[CallFormat, int]:
-    row = rows[: rows.index(b"\n")]
-    cells = row.split(b"\t")
-    if len(cells) == 9 and cells[3].isdigit() and not cells[1].isdigit():
-        return "gff", 9
-    if len(cells) >= 3 and cells[1].isdigit() and cells[2].isdigit():
-        # BED12 has as many columns as bedMethyl, but a list of block sizes in the eleventh.
-        counts = b" ".join(cells[9:]).split()
-        if len(counts) == 2 or len(counts) > 3:
-            return "bedmethyl", len(cells)
-        _refuse_levels(path, rows)
-        return "bed", len(cells)
-    raise UserError(
-        f"{path} is not a PacBio GFF3, a modkit bedMethyl or a BED file: its first row is "
-        f"{row[:60].decode(errors='replace')!r}. Check which file is the calls and which the genome."
-    )
-
-
-def _refuse_levels(path: Path, rows: bytes) -> None:
-    """Every row of a plain BED is a call. A bedGraph or a table of levels has rows for unmethylated sites too."""
-    lines = rows.splitlines()
-    sample = (line.split(b"\t")[3:] for line in lines[:: 1 + len(lines) // _SAMPLED_ROWS])
-    for number, cells in enumerate(zip(*sample, strict=False), start=4):
-        with suppress(ValueError):
-            values = np.array(cells, float)
-            # Numbers in the column for names are ids only if they are whole and distinct.
-            unlike_names = number == 4 and (len(np.unique(values)) < len(values) or (values % 1).any())
-            if np.ptp(values) and (unlike_names or np.count_nonzero(values == 0) > 1):
-                raise UserError(
-                    f"{path}: column {number} looks like levels of methylation, but every row of a plain BED counts as "
-                    "methylated. Give a bedMethyl file, or only the methylated rows with their first three columns."
-                )
-
-
-def _parse_untidy(path: Path, block: bytes, first_line: int, kind: CallFormat, width: int) -> Calls:
+def _parse_untidy(path: Path, block: bytes, first_line: int, layout: Layout) -> Calls:
     """Parse a block once it is cleaned, or bisect it for the line at fault."""
     try:
-        return _parse(path, _clean(block), kind, width)
-    except pa.ArrowInvalid as error:
+        return _parse(_clean(block), layout)
+    except ValueError as error:
         cause = error
     lines = block.splitlines(keepends=True)
     while len(lines) > 1:
         half = len(lines) // 2
         try:
             if rows := _clean(b"".join(lines[:half])):
-                _parse(path, rows, kind, width)
+                _parse(rows, layout)
             lines, first_line = lines[half:], first_line + half
-        except pa.ArrowInvalid as error:
+        except ValueError as error:
             lines, cause = lines[:half], error
-    raise UserError(f"{path}, line {first_line}: not a {kind} row ({str(cause)[:120]}). Repair or remove it.")
+    fault = f"not a {layout.format} row ({str(cause)[:120]})" if isinstance(cause, pa.ArrowInvalid) else cause
+    raise UserError(f"{path}, line {first_line}: {fault}. Repair or remove it.")
 
 
-def _parse(path: Path, rows: bytes, kind: CallFormat, width: int) -> Calls:
-    used = [str(column) for column in _COLUMNS_USED[kind] if column < width]
+def _parse(rows: bytes, layout: Layout) -> Calls:
+    """A faulty row raises ValueError, as Arrow's own errors do."""
+    return {"gff": _gff, "bedmethyl": _bedmethyl, "bed": _bed}[layout.format](rows, layout)
+
+
+def _gff(rows: bytes, layout: Layout) -> Calls:
+    column = _columns(rows, layout, {0: _TEXT, 2: _TEXT, 3: _WHOLE, 5: _NUMBER, 6: _TEXT, 8: _TEXT})
+    figures = {
+        "score": _numbers(column[5]),
+        "identification_qv": _attribute(column[8], "identificationQv"),
+        "coverage": _attribute(column[8], "coverage"),
+        "fraction": _attribute(column[8], "frac"),
+    }
+    _refuse(figures["coverage"] < 0, "a coverage below zero is impossible")
+    _refuse((figures["fraction"] < 0) | (figures["fraction"] > 1), "a frac outside 0 to 1 is impossible")
+    return _calls("gff", column[0], _positions(column[3]) - 1, column[6], column[2], figures)
+
+
+def _bedmethyl(rows: bytes, layout: Layout) -> Calls:
+    wanted = range(9, 13 if layout.counts == _MODKIT_COUNTS else 11)
+    types = {0: _TEXT, 1: _WHOLE, 2: _WHOLE, 3: _TEXT, 5: _TEXT}
+    if layout.width > 10:
+        column = _columns(rows, layout, types | dict.fromkeys(wanted, _NUMBER))
+    else:
+        column = _columns(rows, layout, types | {9: _TEXT})
+        spaced = pc.split_pattern(column[9], " ", max_splits=len(wanted))
+        column |= {number: pc.list_element(spaced, number - 9) for number in wanted}
+    coverage, percent, *counts = (_numbers(column[number]) for number in wanted)
+    fraction = percent / 100
+    _refuse(~(coverage >= 0), "the coverage is missing or below zero, which is impossible")
+    _refuse(~((fraction >= 0) & (fraction <= 1)) & (coverage > 0), "a percentage outside 0 to 100 is impossible")
+    if counts:
+        _refuse_impossible_counts(coverage, fraction, *counts)
+    figures = {"coverage": coverage, "fraction": fraction}
+    return _calls("bedmethyl", column[0], _single_bases(column[1], column[2]), column[5], column[3], figures)
+
+
+def _refuse_impossible_counts(coverage: Figures, fraction: Figures, modified: Figures, unmodified: Figures) -> None:
+    counted = modified + unmodified
+    _refuse((modified < 0) | (unmodified < 0), "a count below zero is impossible")
+    _refuse(counted > coverage, "it counts more reads than its coverage, which is impossible")
+    # Converters that know only the percentage leave the counts at zero.
+    disagrees = (counted > 0) & (np.abs(modified - fraction * coverage) > 1 + _ROUNDING * coverage)
+    _refuse(disagrees, "its percentage is impossible for its count of modified reads and its coverage")
+
+
+def _bed(rows: bytes, layout: Layout) -> Calls:
+    column = _columns(rows, layout, {0: _TEXT, 1: _WHOLE, 2: _WHOLE, 3: _TEXT, 5: _TEXT})
+    dots = pa.repeat(UNNAMED, len(column[0]))
+    codes = dots
+    if layout.names_marks:
+        names = column[3].dictionary_encode()
+        codes = pa.array([chemical_name(name) or name for name in names.dictionary.to_pylist()]).take(names.indices)
+    return _calls("bed", column[0], _single_bases(column[1], column[2]), column.get(5, dots), codes, {})
+
+
+def _columns(rows: bytes, layout: Layout, types: dict[int, pa.DataType]) -> dict[int, pa.Array]:
+    """By their numbers from 0, for those that the layout has."""
+    used = {str(number): kind for number, kind in types.items() if number < layout.width}
     table = csv.read_csv(
         pa.BufferReader(rows),
-        csv.ReadOptions(column_names=[str(column) for column in range(width)]),
+        csv.ReadOptions(column_names=[str(number) for number in range(layout.width)]),
         csv.ParseOptions(delimiter="\t", quote_char=False),
-        csv.ConvertOptions(include_columns=used, column_types=dict.fromkeys(used, pa.string())),
+        csv.ConvertOptions(include_columns=list(used), column_types=used, null_values=["."]),
     )
-    column = {int(name): table[name].combine_chunks() for name in used}
-    absent: NDArray[np.floating] = np.full(len(table), np.nan, np.float32)
-    score = identification_qv = coverage = fraction = absent
-    if kind == "gff":
-        positions, strands, codes = _integers(column[3]) - 1, column[6], column[2]
-        score = _numbers(pc.if_else(pc.equal(column[5], "."), None, column[5]))
-        identification_qv, coverage, fraction = (
-            _numbers(pc.struct_field(pc.extract_regex(column[8], rf"(?:^|;)\s*{key}=(?P<value>[\d.]+)"), 0))
-            for key in ("identificationQv", "coverage", "frac")
-        )
-    elif kind == "bedmethyl":
-        positions, strands, codes = _integers(column[1]), column[5], column[3]
-        if 10 not in column:
-            counts = pc.split_pattern(column[9], " ", max_splits=2)
-            column[9], column[10] = pc.list_element(counts, 0), pc.list_element(counts, 1)
-        coverage, fraction = _numbers(column[9]), _numbers(column[10]) / 100
-    else:
-        positions, codes = _integers(column[1]), pa.repeat("", len(table))
-        strands = column.get(5, pa.repeat(".", len(table)))
-        _require_single_bases(path, column[0], positions, _integers(column[2]))
-    contigs, codes = column[0].dictionary_encode(), codes.dictionary_encode()
-    plus, minus = (pc.equal(strands, sign).to_numpy(zero_copy_only=False).astype(np.int8) for sign in "+-")
+    return {int(name): table[name].combine_chunks() for name in used}
+
+
+def _calls(
+    kind: CallFormat,
+    contigs: pa.Array,
+    positions: NDArray[np.int64],
+    strands: pa.Array,
+    codes: pa.Array,
+    figures: dict[str, Figures],
+) -> Calls:
+    contigs, strands, codes = contigs.dictionary_encode(), strands.dictionary_encode(), codes.dictionary_encode()
+    signs = [{"+": 1, "-": -1}.get(strand.strip(), 0) for strand in strands.dictionary.to_pylist()]
+    code_names = [code.strip() for code in codes.dictionary.to_pylist()]
+    if kind == "bedmethyl":
+        code_names = [code.partition(",")[0] for code in code_names]  # A motif and its offset may follow.
+    absent = np.full(len(positions), np.nan, np.float32)
     return Calls(
         kind,
         [contig_name(name) for name in contigs.dictionary.to_pylist()],
         contigs.indices.to_numpy(),
         positions,
-        plus - minus,
-        [code.partition(",")[0] for code in codes.dictionary.to_pylist()],
+        np.array(signs, np.int8)[strands.indices.to_numpy()],
+        code_names,
         codes.indices.to_numpy(),
-        score,
-        identification_qv,
-        coverage,
-        fraction,
+        **{name: figures.get(name, absent) for name in ("score", "identification_qv", "coverage", "fraction")},
     )
 
 
-def _require_single_bases(path: Path, contigs: pa.Array, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> None:
-    for row in np.flatnonzero(ends - starts != 1)[:1].tolist():
-        raise UserError(
-            f"{path}: the interval {contigs[row]} {starts[row]} {ends[row]} is not one base long. "
-            "In BED, a site starts at its position minus one and ends at its position."
-        )
+def _single_bases(starts: pa.Array, ends: pa.Array) -> NDArray[np.int64]:
+    positions = _positions(starts)
+    _refuse(
+        _positions(ends) - positions != 1,
+        "the interval is not one base long. In BED, a site starts at its position minus one and ends at its position",
+    )
+    return positions
 
 
-def _integers(column: pa.Array) -> NDArray[np.int64]:
-    return column.cast(pa.int64()).to_numpy()
+def _positions(column: pa.Array) -> NDArray[np.int64]:
+    if column.null_count:
+        raise ValueError("the position is missing")
+    return column.to_numpy()
 
 
-def _numbers(column: pa.Array) -> NDArray[np.float32]:
-    return column.cast(pa.float32()).to_numpy(zero_copy_only=False)
+def _attribute(attributes: pa.Array, key: str) -> Figures:
+    return _numbers(pc.struct_field(pc.extract_regex(attributes, rf"(?:^|;)\s*{key}=(?P<value>-?[\d.eE+-]+)"), 0))
+
+
+def _numbers(column: pa.Array) -> Figures:
+    return column.cast(_NUMBER).to_numpy(zero_copy_only=False)
+
+
+def _refuse(faulty: NDArray[np.bool_], fault: str) -> None:
+    if faulty.any():
+        raise ValueError(fault)

@@ -10,6 +10,7 @@ import numpy as np
 from fourmc.errors import UserError
 from fourmc.formats.atomic import open_output
 
+_COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _SCORE_STARTS = np.array([f"\t{digits / 1000:.3f}" for digits in range(1001)], object)
 _ROW_ENDS = np.array([f"{digits:03}\t{call}\t\n" for call in ("false", "true") for digits in range(1000)], object)
@@ -17,11 +18,22 @@ _ROW_ENDS = np.array([f"{digits:03}\t{call}\t\n" for call in ("false", "true") f
 
 def write_table(destination: Path | None, chunks: Iterable[bytes]) -> None:
     """Each chunk is whole rows. A file named as CSV gets commas."""
-    name = destination.name.lower().removesuffix(".gz") if destination else ""
-    if name.endswith((".xlsx", ".xls")):
+    suffix = content_suffix(destination)
+    if suffix in (".xlsx", ".xls"):
         raise UserError(f"Cannot write {destination} as a workbook. Name it .csv or .tsv, which spreadsheets open.")
     with open_output(destination) as stream:
-        stream.writelines(map(_with_commas, chunks) if name.endswith(".csv") else chunks)
+        stream.writelines(map(_with_commas, chunks) if suffix == ".csv" else chunks)
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _COMPRESSED
+
+
+def content_suffix(path: Path | None) -> str:
+    """The ending that says what a file holds: `.csv` for `Sites.CSV.gz`."""
+    if path is None:
+        return ""
+    return (Path(path.stem) if is_compressed(path) else path).suffix.lower()
 
 
 def under_header(header: str, batches: Iterable[str]) -> Iterator[bytes]:

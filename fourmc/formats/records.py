@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from fourmc.errors import UserError
 from fourmc.formats import tables
+from fourmc.formats.labels import Annotation
 from fourmc.formats.streams import name_of, open_text
+from fourmc.formats.workbooks import is_workbook
 from fourmc.sequence import WINDOW
 
 _BATCH = 1 << 13
@@ -23,11 +25,13 @@ class Batch(NamedTuple):
     ids: Sequence[str]
     sequences: Sequence[str]
     lines: Sequence[int]
-    labels: Sequence[str | None]  # Only a table has them.
+    annotations: Sequence[Annotation | str | None]  # From a table if they were asked for, or the FASTA headers.
 
 
-def read_batches(path: Path, size: int = _BATCH) -> Iterator[Batch]:
-    records = _records(path)
+def read_batches(
+    path: Path, size: int = _BATCH, annotate: tables.Annotate | None = None, longest: int = _GENOME_LENGTH
+) -> Iterator[Batch]:
+    records = _records(path, annotate, longest)
     batch = list(itertools.islice(records, size))
     if not batch:
         raise UserError(f"{name_of(path)} has no sequences. Give a FASTA file, a table, or one sequence per line.")
@@ -47,51 +51,54 @@ def fastq_error(path: Path) -> UserError:
     return UserError(f"{name_of(path)} is FASTQ. Convert it with `seqtk seq -a`, or assemble the reads and scan that.")
 
 
-def _records(path: Path) -> Iterator[tables.Row]:
-    if tables.is_workbook(path):
-        yield from tables.workbook_rows(path)
+def _records(path: Path, annotate: tables.Annotate | None, longest: int) -> Iterator[tables.Row]:
+    if is_workbook(path):
+        yield from tables.workbook_rows(path, annotate)
         return
     with open_text(path) as text:
         top = list(itertools.islice(text, tables.HEADER_SEARCH_LINES))
         content = [line.strip() for line in top if line.strip() and not line.startswith(("#", ";"))]
         lines = itertools.chain(top, text)
         if content and content[0].startswith(">"):
-            yield from _fasta_records(path, lines)
+            yield from _fasta_records(path, lines, longest)
         elif len(content) > 2 and content[0].startswith("@") and content[2].startswith("+"):
             raise fastq_error(path)
+        elif content and content[0].startswith("LOCUS "):
+            raise UserError(f"{name_of(path)} is GenBank, not a file of windows. To score it, use `fourmc scan`.")
         elif delimiter := tables.header_delimiter(top):
-            yield from tables.text_rows(path, lines, delimiter)
+            yield from tables.text_rows(path, lines, delimiter, annotate)
         elif any(line.startswith(">") for line in content):
             raise UserError(f"{name_of(path)}: {content[0][:30]!r} stands before the first '>' header. Remove it.")
         elif content and all(re.search(r"\w[\t,;]+\s*\S", line[:_GENOME_LENGTH]) for line in content[-2:]):
             raise tables.no_header(path)
         else:
-            yield from _bare_records(path, lines)
+            yield from _bare_records(path, lines, longest)
 
 
-def _bare_records(path: Path, lines: Iterable[str]) -> Iterator[tables.Row]:
+def _bare_records(path: Path, lines: Iterable[str], longest: int) -> Iterator[tables.Row]:
     filled = ((line, text) for line, text in enumerate(map(str.strip, lines), start=1) if text and text[0] != "#")
     for number, (line, text) in enumerate(filled, start=1):
-        if len(text) > _GENOME_LENGTH:
+        if len(text) > longest:
             raise _genome_error(path, line, text)
         yield str(number), text, line, None
 
 
-def _fasta_records(path: Path, lines: Iterable[str]) -> Iterator[tables.Row]:
-    name, sequence, start, count = "", "", 0, 0
+def _fasta_records(path: Path, lines: Iterable[str], longest: int) -> Iterator[tables.Row]:
+    name, header, sequence, start, count = "", "", "", 0, 0
     for line, text in enumerate(map(str.strip, lines), start=1):
         first = text[:1]
         if first == ">":
             if count:
-                yield name, sequence, start, None
+                yield name, sequence, start, header
             count += 1
-            words = text[1:].split(None, 1)
+            header = text[1:]
+            words = header.split(None, 1)
             name, sequence, start = words[0] if words else str(count), "", line
         elif first not in "#;":
             sequence += text if " " not in text else text.replace(" ", "")
-            if len(sequence) > _GENOME_LENGTH:
+            if len(sequence) > longest:
                 raise _genome_error(path, start, sequence)
-    yield name, sequence, start, None
+    yield name, sequence, start, header
 
 
 def _genome_error(path: Path, line: int, sequence: str) -> UserError:

@@ -16,12 +16,12 @@ from isal import igzip, igzip_lib
 from xopen import xopen
 
 from fourmc.errors import UserError
+from fourmc.formats.bgzf import END_BLOCK
 from fourmc.formats.foreign import foreign_format
 
 STDIN = Path("-")
 _SIGNATURE_BYTES = 1000
 _DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, gzip.BadGzipFile, igzip.BadGzipFile, igzip_lib.IsalError, LZMAError)
-_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def name_of(path: Path) -> str:
@@ -70,8 +70,8 @@ def as_text(stream: BinaryIO) -> TextIO:
 def _check_bgzip_end(path: Path) -> None:
     """Cut between two blocks, a bgzip file is still valid gzip. Only its missing last block gives it away."""
     with path.open("rb") as raw:
-        start = raw.read(len(_BGZIP_END))
-        if start[:4] == _BGZIP_END[:4] and start[12:14] == b"BC":
+        start = raw.read(len(END_BLOCK))
+        if start[:4] == END_BLOCK[:4] and start[12:14] == b"BC":
             raw.seek(-len(start), os.SEEK_END)
-            if raw.read() != _BGZIP_END:
+            if raw.read() != END_BLOCK:
                 raise EOFError("bgzip's end-of-file block is missing")

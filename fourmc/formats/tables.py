@@ -3,13 +3,14 @@
 import csv
 import itertools
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from fourmc.errors import UserError
+from fourmc.formats.labels import Annotation
 from fourmc.formats.streams import name_of
+from fourmc.formats.workbooks import sheet_rows
 
 HEADER_SEARCH_LINES = 50
 _COLUMN_NAMES = {
@@ -17,17 +18,22 @@ _COLUMN_NAMES = {
     "id": ("id", "name", "identifier", "sequenceid", "seqid"),
     "label": ("label", "labels", "class", "target", "methylated", "y"),
 }
-_ID_HEADER = re.compile(r"[ _.-](?i:id|name)$|[a-z]I[Dd]$")  # Such as "Site ID", where no column is plainly the id.
-_LABELS = {
-    **dict.fromkeys(("1", "true", "positive", "pos", "yes"), True),
-    **dict.fromkeys(("0", "-1", "false", "negative", "neg", "no"), False),
+# These could mean something else, so they count only where no column has one of the names above.
+_LOOSER_NAMES = {
+    "sequence": ("text", "seqs", "fragment", "kmer", "context"),
+    "label": ("is4mc", "4mc", "ismethylated", "methylation", "modified", "truth", "ytrue", "category"),
 }
+_SEQUENCE_NAMES = _COLUMN_NAMES["sequence"] + _LOOSER_NAMES["sequence"]
+_ID_HEADER = re.compile(r"[ _.-](?i:id|name)$|[a-z]I[Dd]$")  # Such as "Site ID", where no column is plainly the id.
 
-Row = tuple[str, str, int, str | None]  # An id, a sequence, its line, and a label if there is such a column.
+# An id, a sequence, its line, and what else it says: a table's annotation if that was asked for, or a FASTA header.
+Row = tuple[str, str, int, Annotation | str | None]
 
 
-def is_workbook(path: Path) -> bool:
-    return path.suffix.lower() in (".xlsx", ".xlsm")
+class Annotate(NamedTuple):
+    """Asks for each row's label and part."""
+
+    split_column: str | None = None  # Unset: the column named split, if there is one.
 
 
 def header_delimiter(lines: Sequence[str]) -> str | None:
@@ -36,36 +42,21 @@ def header_delimiter(lines: Sequence[str]) -> str | None:
         (len(cells), delimiter)
         for delimiter in "\t,;"
         for cells in (line.split(delimiter) for line in lines)
-        if any(_column_of(cell) == "sequence" for cell in cells)
+        if _is_header(cells)
     ]
     return max(found)[1] if found else None
 
 
-def text_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+def text_rows(path: Path, lines: Iterable[str], delimiter: str, annotate: Annotate | None) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        yield from _under_header(path, ((reader.line_num, cells) for cells in reader))
+        yield from _under_header(path, ((reader.line_num, cells) for cells in reader), annotate)
     except csv.Error as error:
         raise UserError(f"{name_of(path)}, line {reader.line_num}: {error}. Check its quotation marks.") from None
 
 
-def workbook_rows(path: Path) -> Iterator[Row]:
-    """The rows of the one sheet that has a sequence column."""
-    import openpyxl
-
-    try:
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
-        raise UserError(f"{path} is not a readable xlsx workbook. Save it again, as xlsx or CSV.") from None
-    sheets = {
-        sheet.title: [["" if cell is None else str(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
-        for sheet in book.worksheets
-    }
-    book.close()
-    usable = [name for name, rows in sheets.items() if any(map(_is_header, rows[:HEADER_SEARCH_LINES]))]
-    if len(usable) > 1:
-        raise UserError(f"{path} has sequences on several sheets ({', '.join(usable)}). Save one of them alone.")
-    return _under_header(path, enumerate(sheets[usable[0]] if usable else [], start=1))
+def workbook_rows(path: Path, annotate: Annotate | None) -> Iterator[Row]:
+    return _under_header(path, sheet_rows(path, _is_header, HEADER_SEARCH_LINES), annotate)
 
 
 def no_header(path: Path) -> UserError:
@@ -74,24 +65,15 @@ def no_header(path: Path) -> UserError:
     )
 
 
-def parse_label(cell: str) -> bool | None:
-    word = cell.lower()
-    if word not in _LABELS:
-        with suppress(ValueError):
-            word = f"{float(word.replace(',', '.')):g}"  # A spreadsheet may write 1 as 1,00.
-    return _LABELS.get(word)
-
-
-def _column_of(cell: str) -> str | None:
-    key = re.sub(r"[\W_]", "", cell[:40]).lower()
-    return next((column for column, names in _COLUMN_NAMES.items() if key in names), None)
+def _key(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell[:40]).lower()
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return any(_column_of(cell) == "sequence" for cell in cells)
+    return any(_key(cell) in _SEQUENCE_NAMES for cell in cells if cell)
 
 
-def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
+def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]], annotate: Annotate | None) -> Iterator[Row]:
     top = list(itertools.islice(rows, HEADER_SEARCH_LINES))
     headers = [index for index, (_, cells) in enumerate(top) if _is_header(cells)]
     if not headers:
@@ -99,28 +81,54 @@ def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]]) -> Iterator
     # A title may read "Sequences" too. The header is the fullest such row.
     first = max(headers, key=lambda index: sum(map(bool, top[index][1])))
     header_line, header = top[first]
-    places: dict[str, int] = {}
-    for place, cell in enumerate(header):
-        column = _column_of(cell)
-        if column in places and column != "id":
+    places = _places(f"{name_of(path)}, line {header_line}", header, annotate)
+    return _rows(itertools.chain(top[first + 1 :], rows), header, places, annotated=annotate is not None)
+
+
+def _places(where: str, header: list[str], annotate: Annotate | None) -> dict[str, int]:
+    """The place of each column that is found."""
+    keys = list(map(_key, header))
+    wanted = {"sequence": _COLUMN_NAMES["sequence"]}
+    if annotate is not None:
+        wanted |= {"label": _COLUMN_NAMES["label"], "split": (_key(annotate.split_column or "split"),)}
+    places = {}
+    for column, names in wanted.items():
+        found = [place for place, key in enumerate(keys) if key in names]
+        found = found or [place for place, key in enumerate(keys) if key in _LOOSER_NAMES.get(column, ())]
+        if len(found) > 1:
             raise UserError(
-                f"{name_of(path)}, line {header_line}: both {header[places[column]]!r} and {cell!r} could be the "
-                f"{column} column. Rename one."
+                f"{where}: both {header[found[0]]!r} and {header[found[1]]!r} could be the {column} column. Rename one."
             )
-        if column:
-            places.setdefault(column, place)
-    for place, cell in enumerate(header):
-        if _ID_HEADER.search(cell.strip()):
-            places.setdefault("id", place)
-    return _rows(itertools.chain(top[first + 1 :], rows), header, places)
+        if found:
+            places[column] = found[0]
+    if annotate is not None and annotate.split_column and "split" not in places:
+        raise UserError(
+            f"{where}: there is no column {annotate.split_column!r}. Choose from: {', '.join(header[:20])}."
+        )
+    ids = [place for place, key in enumerate(keys) if key in _COLUMN_NAMES["id"]]
+    ids += [place for place, cell in enumerate(header) if _ID_HEADER.search(cell.strip())]
+    if ids:
+        places["id"] = ids[0]
+    return places
 
 
-def _rows(rows: Iterable[tuple[int, list[str]]], header: list[str], places: dict[str, int]) -> Iterator[Row]:
-    at_id, at_sequence, at_label, count = places.get("id"), places["sequence"], places.get("label"), 0
+def _rows(
+    rows: Iterable[tuple[int, list[str]]], header: list[str], places: dict[str, int], annotated: bool
+) -> Iterator[Row]:
+    at_sequence = places["sequence"]
+    at_id, at_label, at_part = map(places.get, ("id", "label", "split"))
+    count, annotation = 0, None
     for line, cells in rows:
         if len(cells) < len(header):
             cells += [""] * (len(header) - len(cells))
-        if ((sequence := cells[at_sequence].strip()) or "".join(cells).strip()) and cells != header:
+        sequence = cells[at_sequence].strip()
+        if (sequence or "".join(cells).strip()) and cells != header:
             count += 1
             name = "" if at_id is None else cells[at_id].strip()
-            yield name or str(count), sequence, line, None if at_label is None else cells[at_label].strip()
+            if annotated:
+                annotation = Annotation(_cell(cells, at_label), _cell(cells, at_part))
+            yield name or str(count), sequence, line, annotation
+
+
+def _cell(cells: list[str], place: int | None) -> str | None:
+    return None if place is None else cells[place].strip()

@@ -14,10 +14,14 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path, open_output
-from fourmc.formats.cells import text_cell, under_header, write_table
+from fourmc.formats.cells import content_suffix, is_compressed, text_cell, under_header, write_table
 from fourmc.sequence import MARK, WINDOW, Windows, decode
 
 TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
+Escape = Callable[[str], str]
+
+# pybigtools counts the contigs that have data in 16 bits, and past that writes a corrupt file without an error.
+MOST_BIGWIG_CONTIGS = 65_535
 
 _BY_SUFFIX: dict[str, TrackFormat] = {
     ".bed": "bed",
@@ -30,6 +34,7 @@ _BY_SUFFIX: dict[str, TrackFormat] = {
     ".gff3": "gff3",
     ".tsv": "tsv",
 }
+_GFF3_PUNCTUATION = ":^*$@!+?|"  # Its specification wants any other in a contig's name percent-encoded.
 _STRANDS = {"plus": False, "minus": True}
 
 
@@ -58,89 +63,98 @@ class Sites:
             [contig for part in parts for contig in part.contigs], positions, minus, scores, windows, parts[0].mark
         )
 
-    def rows(self, escape: Callable[[str], str] = text_cell) -> Iterator[tuple[str, int, bool, float]]:
+    def rows(self, escape: Escape = str) -> Iterator[tuple[str, int, bool, float]]:
         names = {name: escape(name) for name in set(self.contigs)}
         columns = (self.positions.tolist(), self.minus.tolist(), self.scores.tolist())
         return zip(map(names.__getitem__, self.contigs), *columns, strict=True)
 
 
-def _bed(sites: Sites) -> list[str]:
+def _bed(sites: Sites, escape: Escape) -> list[str]:
     return [
         f"{contig}\t{at}\t{at + 1}\t{sites.mark}\t{round(1000 * score)}\t{'+-'[minus]}\t{score:.6f}\n"
-        for contig, at, minus, score in sites.rows()
+        for contig, at, minus, score in sites.rows(escape)
     ]
 
 
-def _gff3(sites: Sites) -> list[str]:
+def _gff3(sites: Sites, escape: Escape) -> list[str]:
     return [
         f"{contig}\tfourmc\tmodified_DNA_base\t{at + 1}\t{at + 1}\t{score:.6f}\t{'+-'[minus]}\t.\tName={sites.mark}\n"
-        for contig, at, minus, score in sites.rows(_gff3_name)
+        for contig, at, minus, score in sites.rows(lambda name: escape(quote(name, safe=_GFF3_PUNCTUATION)))
     ]
 
 
-def _gff3_name(name: str) -> str:
-    escaped = quote(name, safe=":^*$@!+?|")
-    return f"%{ord(name[0]):02X}{escaped[1:]}" if name[0] in "+-@" else escaped
-
-
-def _tsv(sites: Sites) -> list[str]:
+def _tsv(sites: Sites, escape: Escape) -> list[str]:
     return [
         f"{contig}\t{at + 1}\t{'+-'[minus]}\t{score:.6f}\t{window}\n"
-        for (contig, at, minus, score), window in zip(sites.rows(), decode(sites.windows), strict=True)
+        for (contig, at, minus, score), window in zip(sites.rows(escape), decode(sites.windows), strict=True)
     ]
 
 
-_TEXT: dict[str, tuple[str, Callable[[Sites], list[str]]]] = {
+_TEXT: dict[str, tuple[str, Callable[[Sites, Escape], list[str]]]] = {
     "bed": ("", _bed),
     "gff3": ("##gff-version 3\n", _gff3),
     "tsv": ("contig\tposition\tstrand\tscore\tsequence\n", _tsv),
 }
 
 
-def track_text(batches: Iterable[Sites], kind: TrackFormat) -> Iterator[bytes]:
+def track_text(batches: Iterable[Sites], kind: TrackFormat, for_spreadsheet: bool = False) -> Iterator[bytes]:
+    """A browser must find a contig under its very name, so only a table guards against formulas."""
     header, lines = _TEXT[kind]
-    return under_header(header, ("".join(lines(sites)) for sites in batches))
+    escape = text_cell if for_spreadsheet or kind == "tsv" else str
+    return under_header(header, ("".join(lines(sites, escape)) for sites in batches))
 
 
 def write_track(
     batches: Iterable[Sites], output: Path | None, kind: TrackFormat | None, lengths: Mapping[str, int]
 ) -> list[Path]:
     """The format follows the file's name unless `kind` is given. `lengths` is read after the last batch."""
-    kind = kind or _BY_SUFFIX.get(_split_name(output)[1].lower().removesuffix(".gz") if output else "", "bed")
+    named_kind = _BY_SUFFIX.get(content_suffix(output), "bed")
+    kind = kind or named_kind
     if kind in _TEXT:
-        write_table(output, track_text(batches, kind))
+        write_table(output, track_text(batches, kind, for_spreadsheet=named_kind == "tsv"))
         return [output] if output else []
     if output is None or str(output) == "-":
         raise UserError(f"{kind} is written as one file for each strand. Name them with --output.")
     if kind == "bigwig" and not find_spec("pybigtools"):
         raise UserError("bigWig needs `pip install pybigtools`, which may need Rust. Or write bedGraph.")
-    stem, suffix = _split_name(output)
-    paths = [output.with_name(f"{stem}.{strand}{suffix}") for strand in _STRANDS]
+    if kind == "bigwig" and is_compressed(output):
+        raise UserError(f"A bigWig is compressed already, and browsers cannot open it as {output.suffix}. Name it .bw.")
+    suffix = "".join(output.suffixes[-2:]) if is_compressed(output) else output.suffix
+    paths = [output.with_name(f"{output.name.removesuffix(suffix)}.{strand}{suffix}") for strand in _STRANDS]
     with ExitStack() as stack:
         if kind == "bedgraph":
-            _write_bedgraphs(batches, [stack.enter_context(open_output(path)) for path in paths], text_cell)
+            _write_bedgraphs(batches, [stack.enter_context(open_output(path)) for path in paths])
         else:
             partials = [stack.enter_context(atomic_path(path)) for path in paths]
             # A bigWig starts with the contigs' lengths, which a stream gives only at its end.
             spools = [stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for path in partials]
-            _write_bedgraphs(batches, spools, str)
+            _write_bedgraphs(_within_bigwig_limit(batches), spools)
             for spool, path in zip(spools, partials, strict=True):
                 _write_bigwig(spool, path, lengths)
     return paths
 
 
-def _split_name(path: Path) -> tuple[str, str]:
-    suffix = "".join(path.suffixes[-2 if path.suffix == ".gz" else -1 :])
-    return path.name.removesuffix(suffix), suffix
-
-
-def _write_bedgraphs(batches: Iterable[Sites], streams: Iterable[BinaryIO], escape: Callable[[str], str]) -> None:
+def _write_bedgraphs(batches: Iterable[Sites], streams: Iterable[BinaryIO]) -> None:
     for sites in batches:
         for wanted, stream in zip(_STRANDS.values(), streams, strict=True):
-            rows = (row for row in sites.rows(escape) if row[2] == wanted)
-            stream.write(
-                "".join([f"{contig}\t{at}\t{at + 1}\t{score:.6f}\n" for contig, at, _, score in rows]).encode()
+            lines = [
+                f"{contig}\t{at}\t{at + 1}\t{score:.6f}\n"
+                for contig, at, minus, score in sites.rows()
+                if minus == wanted
+            ]
+            stream.write("".join(lines).encode())
+
+
+def _within_bigwig_limit(batches: Iterable[Sites]) -> Iterator[Sites]:
+    contigs: set[str] = set()
+    for sites in batches:
+        contigs.update(sites.contigs)
+        if len(contigs) > MOST_BIGWIG_CONTIGS:
+            raise UserError(
+                f"There are sites on over {MOST_BIGWIG_CONTIGS:,} contigs, which is the limit for bigWig. "
+                "Name the output .bedgraph.gz, and index it with tabix."
             )
+        yield sites
 
 
 def _write_bigwig(bedgraph: BinaryIO, path: Path, lengths: Mapping[str, int]) -> None:

@@ -7,17 +7,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-from fourmc.data.reference import Reference
+from fourmc.data.reference import Reference, Sites
 from fourmc.errors import UserError
-from fourmc.formats.cells import text_cell, under_header
-from fourmc.formats.vcf import Variant, read_variants
+from fourmc.formats.cells import text_cells
+from fourmc.formats.streams import name_of
+from fourmc.formats.vcf import Variants, read_variants
+from fourmc.interpret.effect_rows import HEADER, effect_rows
 from fourmc.models.predictor import Predictor
-from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, C, G, cut_windows
+from fourmc.parallel import INLINE, Workers
+from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, C, Codes, G, cut_windows, encode
 
-_HEADER = "contig\tposition\tid\tref\talt\tsite\tstrand\tref_score\talt_score\tchange\teffect\n"
-_EFFECTS = {(False, True): "gain", (True, False): "loss"}
-_SPAN = np.arange(-2 * FLANK, 2 * FLANK + 1)
+_SCORED = "single-base variants scored"
+_ON_AMBIGUOUS_BASE = "variants on an ambiguous base skipped"
+_SPAN = np.arange(-2 * FLANK, 2 * FLANK + 1)  # The bases of every window that holds the variant.
 _BATCH = 2048
 
 
@@ -26,59 +31,87 @@ class VariantEffects:
     predictor: Predictor
     cutoff: float
     genome: Reference
-    counts: Counter[str] = field(default_factory=lambda: Counter({"single-base variants scored": 0}))
+    counts: Counter[str] = field(default_factory=lambda: Counter({_SCORED: 0}))
 
-    def table(self, vcf: Path) -> Iterator[bytes]:
+    def table(self, vcf: Path, workers: Workers = INLINE) -> Iterator[bytes]:
         """A row for each cytosine, in either allele, whose window holds the variant. No cytosine scores 0."""
-        return under_header(_HEADER, self._batches(vcf))
+        chunks = workers.map(self._rows, self._placed(vcf))
+        # The header waits for the first rows, so that bad input leaves standard output empty.
+        yield HEADER + next(chunks, b"")
+        yield from chunks
 
-    def _batches(self, vcf: Path) -> Iterator[str]:
-        variants = (each for each in read_variants(vcf) if self._is_usable(vcf, each))
-        while batch := list(itertools.islice(variants, _BATCH)):
-            yield "".join(self._rows(batch))
+    def _placed(self, vcf: Path) -> Iterator[tuple[Variants, Sites]]:
+        for variants in read_variants(vcf, _BATCH, self.counts):
+            sites = self._sites(vcf, variants)
+            usable = self.genome.codes[sites] != AMBIGUOUS
+            self.counts[_SCORED] += int(usable.sum())
+            if not usable.all():
+                self.counts[_ON_AMBIGUOUS_BASE] += int((~usable).sum())
+                variants = Variants._make(list(itertools.compress(column, usable)) for column in variants)
+            if usable.any():
+                yield variants, sites[usable]
+        if self.counts.total() and not self.counts[_SCORED]:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.counts.items() if count)
+            raise UserError(f"{name_of(vcf)} has no single-base variant to score: {reasons}. Check the file.")
 
-    def _is_usable(self, vcf: Path, variant: Variant) -> bool:
-        place = f"{vcf}, line {variant.line}"
-        if variant.contig not in self.genome.starts:
+    def _sites(self, vcf: Path, variants: Variants) -> Sites:
+        """Where the variants lie in the genome, which must agree with them."""
+        starts = np.array([self.genome.starts.get(contig, -1) for contig in variants.contigs])
+        lengths = np.array([self.genome.lengths.get(contig, 0) for contig in variants.contigs])
+        positions = np.array(variants.positions)
+        inside = (positions >= 0) & (positions < lengths)
+        sites = np.where(inside, starts + positions, 0)
+        found = self.genome.codes[sites]
+        # A caller writes an IUPAC code of the genome as one of the bases that it stands for.
+        agrees = inside & ((found == encode("".join(variants.references).encode())) | (found == AMBIGUOUS))
+        if agrees.all():
+            return sites
+        row = int(np.argmin(agrees))
+        place, contig = f"{name_of(vcf)}, line {variants.lines[row]}", variants.contigs[row]
+        if contig not in self.genome.starts:
             known = ", ".join(list(self.genome.starts)[:3])
-            raise UserError(f"{place}: the contig {variant.contig!r} is not in the genome, which has {known}.")
-        if not {variant.reference, variant.alternative} <= set(BASES):
-            self.counts["other variants skipped"] += 1
-            return False
-        inside = 0 <= variant.position < self.genome.lengths[variant.contig]
-        found = (BASES + "N")[self.genome.codes[self._site(variant)]] if inside else "no base"
-        if found != variant.reference:
-            raise UserError(
-                f"{place}: REF is {variant.reference}, but the genome has {found} at {variant.contig}:"
-                f"{variant.position + 1}. Give the assembly that the variants were called on."
-            )
-        self.counts["single-base variants scored"] += 1
-        return True
+            raise UserError(f"{place}: the contig {contig!r} is not in the genome, which has {known}.")
+        base = BASES[found[row]] if inside[row] else "no base"
+        raise UserError(
+            f"{place}: REF is {variants.references[row]}, but the genome has {base} at {contig}:{positions[row] + 1}. "
+            "Give the assembly that the variants were called on."
+        )
 
-    def _site(self, variant: Variant) -> int:
-        return self.genome.starts[variant.contig] + variant.position
-
-    def _rows(self, batch: list[Variant]) -> Iterator[str]:
-        before = self.genome.codes.take(np.add.outer(list(map(self._site, batch)), _SPAN), mode="clip")
+    def _rows(self, batch: tuple[Variants, Sites]) -> bytes:
+        variants, sites = batch
+        before = self.genome.codes.take(np.add.outer(sites, _SPAN), mode="clip")
         after = before.copy()
-        after[:, 2 * FLANK] = [BASES.index(variant.alternative) for variant in batch]
-        old, new = self._scores(before), self._scores(after)
-        sites = np.nonzero(~np.isnan(old) | ~np.isnan(new))
-        columns = (*sites, np.nan_to_num(old[sites]), np.nan_to_num(new[sites]))
-        for row, offset, minus, was, now in zip(*(column.tolist() for column in columns), strict=True):
-            variant = batch[row]
-            effect = _EFFECTS.get((was >= self.cutoff, now >= self.cutoff), "")
-            yield (
-                f"{text_cell(variant.contig)}\t{variant.position + 1}\t{text_cell(variant.id)}\t{variant.reference}\t"
-                f"{variant.alternative}\t{variant.position + 1 + offset - FLANK}\t{'+-'[minus]}\t"
-                f"{was:.6f}\t{now:.6f}\t{now - was:.6f}\t{effect}\n"
-            )
+        after[:, 2 * FLANK] = encode("".join(variants.alternatives).encode())
+        whole = _whole_windows(before)
+        cytosines = [_cytosines(stretches, whole) for stretches in (before, after)]
+        either = np.flatnonzero(cytosines[0] | cytosines[1])
+        owners, offsets, strands = np.unravel_index(either, cytosines[0].shape)
+        centres, minus = owners * len(_SPAN) + FLANK + offsets, strands == 1
+        scores = np.zeros((2, len(either)))
+        for allele, stretches in enumerate((before, after)):
+            present = cytosines[allele].ravel()[either]
+            windows = cut_windows(stretches.ravel(), centres[present], minus[present])
+            scores[allele, present] = self.predictor.score(windows)
+        site_positions = np.array(variants.positions)[owners] + 1 + offsets - FLANK
+        return effect_rows(_cells(variants), np.ascontiguousarray(owners), site_positions, minus, scores, self.cutoff)
 
-    def _scores(self, stretches: np.ndarray) -> np.ndarray:
-        """Shape (variants, 41 offsets, 2 strands), with NaN where there is no cytosine with a whole window."""
-        rows, offsets, minus = np.nonzero(stretches[:, FLANK:-FLANK, None] == [C, G])
-        windows = cut_windows(stretches.ravel(), rows * len(_SPAN) + FLANK + offsets, minus == 1)
-        whole = windows.max(axis=1, initial=0) < AMBIGUOUS
-        scores = np.full((len(stretches), WINDOW, 2), np.nan)
-        scores[rows[whole], offsets[whole], minus[whole]] = self.predictor.score(windows[whole])
-        return scores
+
+def _whole_windows(stretches: Codes) -> NDArray[np.bool_]:
+    """Shape (variants, 41 offsets)."""
+    whole = np.ones((len(stretches), WINDOW), bool)
+    ambiguous = stretches == AMBIGUOUS
+    flawed = np.flatnonzero(ambiguous.any(axis=1))
+    whole[flawed] = ~sliding_window_view(ambiguous[flawed], WINDOW, axis=1).any(axis=2)
+    return whole
+
+
+def _cytosines(stretches: Codes, whole: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Shape (variants, 41 offsets, 2 strands)."""
+    centres = stretches[:, FLANK:-FLANK]
+    return np.stack([(centres == C) & whole, (centres == G) & whole], axis=2)
+
+
+def _cells(variants: Variants) -> list[bytes]:
+    contigs, ids = text_cells(variants.contigs), text_cells(variants.ids)
+    columns = zip(contigs, variants.positions, ids, variants.references, variants.alternatives, strict=True)
+    return [f"{contig}\t{at + 1}\t{name}\t{before}\t{after}\t".encode() for contig, at, name, before, after in columns]

@@ -1,6 +1,5 @@
 import gzip
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,87 +11,116 @@ from fourmc.data.simulate import simulate_methylome
 from fourmc.errors import UserError
 from fourmc.formats.calls import read_calls
 from fourmc.sequence import decode
-from tests.toys import random_sequence, write_fasta
+from tests.calls import GENOME, SITES, UNCALLED, bed, gff, labelled, pileup, read, whole_pileup, write_rows
+from tests.toys import other_strand, random_sequence, write_fasta
 
-GENOME = random_sequence(20_000)
-STARTS = [found.start() for found in re.finditer("CTAG", GENOME) if 25 < found.start() < len(GENOME) - 25]
-SITES = [(at, "+") for at in STARTS] + [(at + 3, "-") for at in STARTS]
-OTHERS = [at for at, base in enumerate(GENOME) if base == "C" and at not in STARTS and at > 25][:100]
+GFF = [gff(*site) for site in SITES]
 
 
-def gff(at, strand, kind="m4C", score=50, contig="chr one"):
-    return f"{contig}\tkinModCall\t{kind}\t{at + 1}\t{at + 1}\t{score}\t{strand}\t.\tidentificationQv=9;coverage=40"
+def window(at, strand):
+    text = GENOME[at - 20 : at + 21]
+    return text if strand == "+" else other_strand(text)
 
 
-def pileup(at, strand, percent=90, code="21839", coverage=40, gap="\t"):
-    return f"chr\t{at}\t{at + 1}\t{code}\t40\t{strand}\t{at}\t{at + 1}\t255,0,0\t" + gap.join(
-        map(str, [coverage, percent, *[0] * 7])
-    )
+EXPECTED = [(window(*site), site in set(SITES)) for site in sorted(SITES + UNCALLED)]
+FORMS = {
+    "gff": ["##gff-version 3", *GFF],
+    "crlf": [row + "\r" for row in GFF],
+    "cr": ["\r".join(["##gff-version 3", *GFF])],
+    "motifs.gff": GFF + [gff(*site, kind=".", score=3) for site in UNCALLED[::50]],
+    "bedmethyl": whole_pileup(),
+    "spaced": ["chrom\tstart\tend", *whole_pileup(code="21839,C,0", gap=" ")],
+    "mark spelt out": whole_pileup(code="4mC"),
+    "no counts": ["\t".join(row.split("\t")[:11]) for row in whole_pileup(code="m4C")],
+    "one bin": whole_pileup() + whole_pileup(contig="other") + whole_pileup(contig="third"),
+    "bed6": ["track name=x", *(bed(*site) for site in SITES), ""],
+    "bed3": [f"chr {at} {at + 1}" for at, _ in SITES],
+    "numbered": [f"chr {at} {at + 1} {21800 + number} {900 + number % 9}" for number, (at, _) in enumerate(SITES)],
+    "named marks": [bed(*site, f"m4C_{site[0]}") for site in SITES] + [bed(GENOME.index("A"), "+", "m6A_1")],
+}
 
 
-def read(rows, genome=GENOME, **options):
-    Path("calls").write_text("\n".join(rows))
-    return read_methylome(Path("calls"), write_fasta("genome.fa", {"chr described": genome}), CallFilter(**options))
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_dataset(form):
+    assert labelled(read(FORMS[form])) == EXPECTED
 
 
-@pytest.mark.parametrize(
-    "rows",
-    [
-        ["##gff-version 3", *(gff(*site) for site in SITES)],
-        [gff(*site) + "\r" for site in SITES],
-        ["\r".join(["##gff-version 3", *(gff(*site) for site in SITES)])],
-        [pileup(*site) for site in SITES],
-        ["chrom\tstart\tend", *(pileup(*site, code="21839,CTAG,0", gap=" ") for site in SITES)],
-        ["track name=x", *(f"chr\t{at}\t{at + 1}\tx\t0\t{strand}" for at, strand in SITES), ""],
-        [f"chr {at} {at + 1}" for at, _ in SITES],
-        [f"chr {at} {at + 1} {number} {900 + number % 9}" for number, (at, _) in enumerate(SITES)],
-    ],
-    ids=["gff", "crlf", "cr", "bedmethyl", "spaced", "bed6", "bed3", "numbered"],
-)
-def test_every_format_gives_the_same_positives(rows):
-    examples = read(rows).examples
-    assert [window[20:24] for window in decode(examples.windows[examples.labels])] == ["CTAG"] * len(SITES)
+def test_a_pileup_that_names_no_mark_needs_the_code():
+    with pytest.raises(UserError, match="--code 4mC"):
+        read(whole_pileup(code="."))
+    assert labelled(read(whole_pileup(code="."), code="4mC")) == EXPECTED
+
+
+def test_plain_text_is_read_whatever_its_name():
+    genome = write_fasta("genome.fa.gz", {"chr": GENOME})
+    assert labelled(read_methylome(write_rows("calls.gff.gz", GFF), genome, CallFilter())) == EXPECTED
+
+
+def test_several_files_are_one_and_each_is_checked():
+    genome, first = write_fasta("genome.fa", {"chr": GENOME}), write_rows("first", GFF[:100])
+    second = write_rows("second", [bed(*site) for site in SITES[90:]])
+    assert labelled(read_methylome([first, second], genome, CallFilter())) == EXPECTED
+    for rows, cause in (([gff(at + 1, strand) for at, strand in SITES[-20:]], "shifted"), (whole_pileup(), "one kind")):
+        with pytest.raises(UserError, match=cause):
+            read_methylome([first, write_rows("second", rows)], genome, CallFilter())
+
+
+@pytest.mark.parametrize("names", [("4mC", "5mC"), ("21839", "m"), ("site-m4C", "site-m5C")])
+def test_a_bed_of_several_marks_gives_only_the_one_asked_for(names):
+    others = UNCALLED[::100]
+    rows = [bed(*site, names[0]) for site in SITES] + [bed(*site, names[1]) for site in others]
+    assert labelled(read(rows)) == [each for each in EXPECTED if each[0] not in {window(*site) for site in others}]
+    assert [text for text, label in labelled(read(rows, code="5mC")) if label] == [window(*site) for site in others]
 
 
 def test_weak_evidence_is_counted_and_is_never_a_negative():
-    calls = [gff(*site) for site in SITES]
-    doubtful = [gff(OTHERS[0], "+", score=21), gff(OTHERS[1], "+", "modified_base")]
-    plain, found = read(calls), read(calls + doubtful)
-    assert len(found.examples) == len(plain.examples) - 2
-    assert found.dropped_rows == {"score is below 30": 1, "another or an unidentified modification": 1}
+    doubtful = [gff(*UNCALLED[0], score=21), gff(*UNCALLED[1], "modified_base")]
+    found = read([*GFF, *doubtful, gff(*UNCALLED[2], ".", 0, attributes="coverage=2")])
+    assert len(found.examples) == len(EXPECTED) - 3
+    assert found.dropped_rows == {"score is below 30": 1, "another or an unidentified modification": 2}
 
 
 def test_a_long_contig_with_no_row_gives_no_negatives():
-    plain = read([gff(*site) for site in SITES])
     genome = write_fasta("more.fa", {"chr": GENOME, "phage": random_sequence(9000, seed=1), "short": "ACGT" * 25})
-    found = read_methylome(Path("calls"), genome, CallFilter())
-    assert len(found.examples) == len(plain.examples) + 30
+    found = read_methylome(write_rows("calls", GFF), genome, CallFilter())
+    assert len(found.examples) == len(EXPECTED) + 30
     assert any("not sequenced" in reason for reason in found.dropped_sites)
 
 
+@pytest.mark.parametrize("silent", [range(0, 14_000), range(5000, 15_000), range(5000, 20_000)])
+def test_a_long_stretch_with_no_row_is_unlabelled_and_counted(silent):
+    found = read([gff(*site) for site in SITES if site[0] not in silent])
+    positions = found.reference.locate(found.sites)[1]
+    assert not np.isin(positions, silent).any()
+    assert len(positions) > 0.9 * sum(at not in silent for at, _ in UNCALLED)
+    (count,) = (count for reason, count in found.dropped_sites.items() if "not sequenced" in reason)
+    assert count >= sum(at in silent for at, _ in UNCALLED)
+
+
+def test_rows_of_other_marks_show_that_a_stretch_was_sequenced():
+    adenines = [gff(found.start() + 1, "+", "m6A") for found in re.finditer("GATC", GENOME)]
+    assert len(read(GFF[:40] + adenines).examples) == len(EXPECTED)
+
+
 def test_in_a_pileup_only_covered_unmodified_sites_are_negatives():
-    others = [pileup(OTHERS[0], "+", 0), pileup(OTHERS[1], "+", 40), pileup(OTHERS[2], "+", 0, coverage=2)]
-    others += [pileup(OTHERS[3], "+", 0), pileup(OTHERS[3], "+", 95, code="m")]
-    examples = read([pileup(*site) for site in SITES] + others).examples
-    assert decode(examples.windows[~examples.labels]) == [GENOME[OTHERS[0] - 20 : OTHERS[0] + 21]]
+    rows = [pileup(*site) for site in SITES] + [pileup(*site, 0) for site in UNCALLED[5:]]
+    rows += [pileup(*UNCALLED[0], 40), pileup(*UNCALLED[1], 0, coverage=2), pileup(*UNCALLED[2], 0)]
+    rows += [pileup(*UNCALLED[2], 95, code="m"), pileup(*UNCALLED[3], "nan", coverage=0, modified=0)]
+    unlabelled = {window(*site) for site in UNCALLED[:5]}
+    assert labelled(read(rows)) == [each for each in EXPECTED if each[0] not in unlabelled]
 
 
-@pytest.mark.parametrize(
-    ("rows", "genome", "cause"),
-    [
-        ([gff(*site, contig="NC_1") for site in SITES], GENOME, "has NC_1, and genome.fa has chr"),
-        ([gff(at + 1, strand) for at, strand in SITES], GENOME, "shifted by one"),
-        ([gff(*site) for site in SITES], random_sequence(20_000, seed=1), "wrong genome"),
-        ([gff(*site, kind="m6A") for site in SITES], GENOME, "no 4mC rows.*m6A"),
-        ([gff(*SITES[0]), gff(*SITES[1]), "chr\tbroken"], GENOME, "line 3"),
-        ([f"chr\t{at}\t{at + 1}\t{95 * (at in STARTS)}" for at in STARTS + OTHERS], GENOME, "column 4 looks like"),
-        ([f"chr {at} {at + 1} x 0 + 40 {1.0 * (at in STARTS)}" for at in STARTS + OTHERS], GENOME, "column 8 looks"),
-    ],
-    ids=range(7),
-)
-def test_a_mismatch_names_its_cause(rows, genome, cause):
-    with pytest.raises(UserError, match=cause):
-        read(rows, genome)
+def test_a_sampled_genome_keeps_every_positive_and_the_true_share():
+    found = read(GFF, max_windows=3000)
+    assert len(found.examples) <= 3000
+    kept = decode(found.examples.windows[found.examples.labels]) + decode(found.training_only.windows)
+    assert sorted(kept) == sorted(window(*site) for site in SITES)
+    # The blocks that can be held out are whole, and give nothing to the windows that only train.
+    blocks = set(found.examples.blocks.tolist())
+    assert labelled(found) == [
+        each for each, block in zip(EXPECTED, read(GFF).examples.blocks.tolist(), strict=True) if block in blocks
+    ]
+    assert not blocks & set(found.training_only.blocks.tolist())
 
 
 def test_planted_motifs_are_found(folder):

@@ -1,0 +1,77 @@
+"""Call files that cannot give right labels."""
+
+import pytest
+
+from fourmc.errors import UserError
+from tests.calls import CYTOSINES, GENOME, SITES, STARTS, UNCALLED, bed, gff, pileup, read, whole_pileup
+from tests.toys import random_sequence
+
+SOME = STARTS + [at for at, _ in UNCALLED[:100]]
+CPG = [site for site in CYTOSINES if GENOME[site[0] - (site[1] == "-") :][:2] == "CG"]
+FAULTS = {
+    "has NC_1, and genome.fa has chr": [gff(*site, contig="NC_1") for site in SITES],
+    "shifted by one": [gff(at + 1, strand) for at, strand in SITES],
+    "no 4mC rows.*m6A.*ipdSummary --identify m4C": [gff(*site, kind="m6A") for site in SITES],
+    "no 4mC rows.*5mC.*--code": [bed(*site, "5mC") for site in SITES],
+    "no mark was identified.*ipdSummary --identify m4C": [gff(*site, kind="modified_base") for site in SITES],
+    "line 3": [gff(*SITES[0]), gff(*SITES[1]), "chr\tbroken"],
+    "line 2: the interval is not one base": ["chr 5 6", "chr 9 9"],
+    "column 4 looks like": [f"chr\t{at}\t{at + 1}\t{95 * (at in STARTS)}" for at in SOME],
+    "column 8 looks like": [f"chr {at} {at + 1} x 0 + 40 {1.0 * (at in STARTS)}" for at in SOME],
+    "every 4mC row is unmodified\\.": [pileup(*site, 0, code) for site in CYTOSINES for code in ("m", "21839")],
+    r"coverage is below 10 \(.*Lower the minimums": whole_pileup(coverage=5),
+    "filtered to methylated rows": [pileup(*site) for site in SITES],
+    "was filtered": [pileup(*site) for site in SITES] + [pileup(*site, 5) for site in UNCALLED[::10]],
+    "only some motifs.*without --motif": [pileup(*site, 90 * (site[0] % 4 > 0)) for site in SITES],
+    "only some motifs": [pileup(*site, 90 * (site[0] % 9 == 0)) for site in CPG],
+    "pileup-hemi": [pileup(at, ".", code=f"{pattern},C") for at in STARTS for pattern in ("21839,-", "-,-")],
+}
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_the_cause_is_named(cause):
+    with pytest.raises(UserError, match=cause):
+        read(FAULTS[cause])
+
+
+def test_the_wrong_genome_is_named():
+    with pytest.raises(UserError, match="wrong genome"):
+        read([gff(*site) for site in SITES], random_sequence(20_000, seed=1))
+
+
+@pytest.mark.parametrize(("code", "cause"), [("modified_base", "no mark was identified"), ("m6A", "models cytosines")])
+def test_a_code_that_is_not_on_cytosines_does_not_blame_the_genome(code, cause):
+    with pytest.raises(UserError, match=cause):
+        read([gff(at, "+", kind=code) for at in range(100, 9000, 50)], code=code)
+
+
+@pytest.mark.parametrize("gap", ["\t", " "])
+@pytest.mark.parametrize(
+    "figures",
+    [
+        {"percent": 250, "modified": 0},
+        {"percent": "nan", "modified": 0},
+        {"coverage": -40, "modified": 0},
+        {"percent": 100, "modified": 55},
+        {"percent": 90, "modified": 0},
+        {"percent": 90, "modified": -3},
+    ],
+    ids=str,
+)
+def test_impossible_counts_name_their_line(figures, gap):
+    rows = whole_pileup(gap=gap)
+    rows[200] = pileup(*UNCALLED[0], gap=gap, **figures)
+    with pytest.raises(UserError, match=r"line 201: .*impossible"):
+        read(rows)
+
+
+@pytest.mark.parametrize("attributes", ["coverage=-5", "coverage=40;frac=90"])
+def test_impossible_figures_in_a_gff_name_their_line(attributes):
+    with pytest.raises(UserError, match=r"line 2: .*impossible"):
+        read([gff(*SITES[0]), gff(*SITES[1], attributes=attributes)])
+
+
+@pytest.mark.parametrize("keep", [slice(1000, 4000), slice(None, None, 7)], ids=["one region", "thinned evenly"])
+def test_part_of_a_pileup_is_not_taken_for_a_motif(keep):
+    rows = sorted(whole_pileup(), key=lambda row: int(row.split()[1]))[keep]
+    assert len(read(rows).examples) == len(rows)

@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import pytest
+
+from fourmc.data.labelled import read_labelled, read_with_split
+from fourmc.errors import UserError
+from fourmc.formats.records import read_batches
+from fourmc.sequence import decode
+from tests.toys import random_windows, write_fasta
+
+WINDOWS = decode(random_windows(4))
+LABELS = [True, True, False, False]
+
+
+def table(header, *columns):
+    Path("windows.csv").write_text("\n".join([header, *map(",".join, zip(*columns, strict=True))]))
+    return Path("windows.csv")
+
+
+def fasta(headers):
+    return write_fasta("windows.fa", dict(zip(headers, WINDOWS, strict=True)))
+
+
+def contents(examples):
+    return decode(examples.windows), examples.labels.tolist()
+
+
+@pytest.mark.parametrize(
+    ("positive", "negative"),
+    [
+        ("s{}|1|training", "s{}|0|training"),
+        ("P_{}", "N_{}"),
+        ("pos{}", "neg{}"),
+        ("Positive_{}", "Negative_{}"),
+        ("chr1_pos_{} label=1", "chr1_pos_{} label=0"),
+        ("site{} positive", "site{} negative"),
+        ("+sample{}", "-sample{}"),
+    ],
+)
+def test_labels_are_read_from_fasta_headers(positive, negative):
+    path = fasta([(positive if label else negative).format(number) for number, label in enumerate(LABELS)])
+    assert contents(read_labelled(path)) == (WINDOWS, LABELS)
+    with pytest.raises(UserError, match=r"line 5: the label is .*--table"):
+        read_labelled(path, label=True)
+
+
+@pytest.mark.parametrize("header", ["site", "P_9|0", "chr1|500|-1", "seq_1"])
+def test_a_header_with_no_clear_label_names_its_line(header):
+    with pytest.raises(UserError, match="line 3: the header"):
+        read_labelled(fasta(["a|1", header, "c|0", "d|0"]))
+
+
+def test_numbers_in_the_headers_of_one_class_are_no_labels():
+    assert read_labelled(fasta([f"site {number}" for number in range(4)]), label=True).labels.all()
+
+
+@pytest.mark.parametrize("header", ["index,label,text", "text,is_4mC,Sequence", "category,y,seq"])
+def test_other_column_names_are_read(header):
+    assert contents(read_labelled(table(header, "0123", "1100", WINDOWS))) == (WINDOWS, LABELS)
+
+
+def test_a_published_split_is_read():
+    parts, expected = ["train", "Test", "val", "testing"], [False, True, False, True]
+    assert read_with_split(table("seq,label,Split", WINDOWS, "1100", parts)).in_test.tolist() == expected
+    named = table("seq,label,my set", WINDOWS, "1100", parts)
+    assert read_with_split(named, split_column="my set").in_test.tolist() == expected
+    assert not read_with_split(named).in_test.any()
+    assert read_with_split(fasta(f"s|{n // 2}|{part}" for n, part in enumerate(parts))).in_test.tolist() == expected
+    with pytest.raises(UserError, match="no column 'part'"):
+        read_with_split(named, split_column="part")
+    with pytest.raises(UserError, match="line 2: the split is '1'"):
+        read_with_split(table("seq,label,split", WINDOWS, "1100", "1234"))
+
+
+def test_longer_windows_are_cropped_on_request():
+    path = table("seq,label", [f"{'N' * 480}{window}{'T' * 480}" for window in WINDOWS], "1100")
+    with pytest.raises(UserError, match=r"length is 1001.*--crop"):
+        read_labelled(path)
+    assert contents(read_with_split(path, crop=True).examples) == (WINDOWS, LABELS)
+    with pytest.raises(UserError, match="length is 42"):
+        read_with_split(table("seq,label", [f"{window}T" for window in WINDOWS], "1100"), crop=True)
+
+
+@pytest.mark.parametrize("skipped", [None, []])
+def test_a_6ma_dataset_is_told_what_fourmc_models(skipped):
+    path = table("seq,label", [f"{window[:20]}A{window[21:]}" for window in WINDOWS], "1100")
+    with pytest.raises(UserError, match=r"6mA.*models cytosines"):
+        read_labelled(path, skipped=skipped)
+
+
+def test_predicting_does_not_mind_the_label_columns():
+    (batch,) = read_batches(table("label,class,seq", "1100", "abcd", WINDOWS))
+    assert list(batch.sequences) == WINDOWS
