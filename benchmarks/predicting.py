@@ -42,16 +42,23 @@ def measure() -> Iterator[Row]:
     slowest, binary = max(timings, key=timings.__getitem__), ("binary", timings["binary"])
     yield Row(f"the slowest encoding ({slowest}), 100,000 windows", timings[slowest], "s", binary, None, 1, True)
 
-    genome = random_sequence(1_000_000)
+    small, large = (_encode(count) for count in (10_000, 100_000))
+    yield Row("encode, 100,000 rows", large, "s", ("a tenth as many", small), at_most=10)
+    small, large = (_variants(count) for count in (100_000, 1_000_000))
+    yield Row("variants, 100,000 VCF rows", 100_000 / small, "rows/s", at_least=80_000)
+    yield Row("variants, 1,000,000 VCF rows", large, "s", ("a tenth as many", small), at_most=10)
+
+
+def _encode(count: int) -> float:
+    return command("encode", write_windows(count), "--encoding", "binary+enac", "-o", "out.tsv").seconds
+
+
+def _variants(count: int) -> float:
+    """A variant at every tenth base."""
+    genome = random_sequence(10 * count)
     write_fasta("genome.fa", {"chr": genome})
-    timings = {}
-    for count in (10_000, 100_000):
-        rows = (f"chr\t{at + 1}\t.\t{genome[at]}\t{'AC'[genome[at] == 'A']}\n" for at in range(0, 10 * count, 10))
-        Path("variants.vcf").write_text("".join(rows))
-        for name, arguments in (
-            ("encode", (write_windows(count), "--encoding", "binary+enac", "-o", "out.tsv")),
-            ("variants", ("variants.vcf", "--genome", "genome.fa", *_MODEL)),
-        ):
-            seconds = command(name, *arguments).seconds
-            if timings.setdefault(name, seconds) != seconds:
-                yield Row(f"{name}, {count:,} rows", seconds, "s", ("a tenth as many", timings[name]), at_most=10)
+    with Path("variants.vcf").open("w") as file:
+        for at in range(0, len(genome), 10):
+            alternative = "C" if genome[at] == "A" else "A"
+            file.write(f"chr\t{at + 1}\t.\t{genome[at]}\t{alternative}\n")
+    return command("variants", "variants.vcf", "--genome", "genome.fa", *_MODEL, repeats=3).seconds

@@ -1,11 +1,12 @@
 """A simulated genome whose CTAG sites are methylated, and rows of call files for it."""
 
+import random
 import re
 from pathlib import Path
 
 from fourmc.data.methylome import CallFilter, read_methylome
 from fourmc.sequence import decode
-from tests.toys import random_sequence, write_fasta
+from tests.toys import other_strand, random_sequence, write_fasta
 
 GENOME = random_sequence(20_000)
 STARTS = [found.start() for found in re.finditer("CTAG", GENOME) if 25 < found.start() < len(GENOME) - 25]
@@ -44,3 +45,18 @@ def read(rows, genome=GENOME, **options):
 
 def labelled(methylome):
     return list(zip(decode(methylome.examples.windows), methylome.examples.labels.tolist(), strict=True))
+
+
+def hide_sites(length, seed=0):
+    """Calls and a genome in which two motifs are methylated, less a random 1% of their sites, which are returned too.
+
+    An A three bases upstream blocks methylation, so knowing the motifs alone would list a quarter of their sites.
+    """
+    genome, sites = random_sequence(length, seed), []
+    for strand, text in (("+", genome), ("-", other_strand(genome))):
+        for found in re.finditer("(?<=[^A]..)(?:C(?=TAG)|(?<=G)C(?=[AT]GC))", text):
+            if 20 <= found.start() < length - 20:
+                sites.append((found.start() if strand == "+" else length - 1 - found.start(), strand))
+    hidden = set(random.Random(seed).sample(sites, len(sites) // 100))
+    calls = write_rows("calls.gff", [gff(*site) for site in sorted(sites) if site not in hidden])
+    return calls, write_fasta("genome.fa", {"chr": genome}), hidden

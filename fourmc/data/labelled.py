@@ -67,7 +67,7 @@ def _cropped(sequence: str) -> str:
 
 
 def _can_be_cropped(sequence: str) -> bool:
-    return len(sequence) > WINDOW and len(sequence) % 2 == 1
+    return len(sequence) > WINDOW and len(sequence) % 2 == 1 and sequence.isalpha()
 
 
 def _remedy(sequence: str) -> str:

@@ -17,7 +17,7 @@ from fourmc.sequence import Codes, encode
 BLOCK_BYTES = 1 << 20
 _LONGEST_HEADER = 1 << 20
 _WHITE_SPACE = b" \t\r\n"
-_SEQUENCE_BYTES = b"ACGTRYSWKMBDHVNXacgtryswkmbdhvnx-*." + _WHITE_SPACE
+_SEQUENCE_BYTES = b"ACGTURYSWKMBDHVNXacgturyswkmbdhvnx-*." + _WHITE_SPACE
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -87,17 +87,16 @@ def _new_contig(path: Path, line: int, header: str, seen: set[str]) -> str:
 
 
 def _require_bases(path: Path, first_line: int, text: bytes) -> None:
-    strange = text.translate(None, _SEQUENCE_BYTES)[:1]
-    if not strange:
-        return
-    refuse_protein(path, text[:1000].decode(errors="replace"))
-    line = first_line + text.count(b"\n", 0, text.index(strange))
-    if strange in b"Uu":
+    if strange := text.translate(None, _SEQUENCE_BYTES)[:1]:
+        refuse_protein(path, text[:1000].decode(errors="replace"))
+        line = first_line + text.count(b"\n", 0, text.index(strange))
+        raise UserError(f"{name_of(path)}, line {line}: {chr(strange[0])!r} is not a base or an IUPAC code. Remove it.")
+    if (b"U" in text or b"u" in text) and b"T" not in text.upper():
+        line = first_line + text.count(b"\n", 0, text.upper().index(b"U"))
         raise UserError(
-            f"{name_of(path)}, line {line}: the sequence has U, so it is RNA, and fourmc models DNA. "
+            f"{name_of(path)}, line {line}: the sequence has U and no T, so it is RNA, and fourmc models DNA. "
             "If it stands for DNA, convert it with `seqkit seq --rna2dna`."
         )
-    raise UserError(f"{name_of(path)}, line {line}: {chr(strange[0])!r} is not a base or an IUPAC code. Remove it.")
 
 
 def _headers_and_sequence(path: Path, stream: BinaryIO, block_bytes: int) -> Iterator[tuple[bool, bytes]]:

@@ -1,0 +1,44 @@
+"""Where labs run things: containers with nothing writable, clones on Windows, and schedulers that end jobs."""
+
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from fourmc.models.bundle import load_bundle
+from tests.processes import FOURMC, ROOT, environment, run, running, wait_until
+from tests.toys import random_sequence, write_fasta
+
+
+def test_a_scan_needs_no_cache_folder(bundle, cli, folder):
+    # Not even root can make a folder where there is a file.
+    shutil.copytree(ROOT / "fourmc", "site/fourmc", ignore=shutil.ignore_patterns("__pycache__"))
+    for package in Path("site").rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    Path("home").touch()
+    homeless = environment(PYTHONPATH="site", HOME=str(folder / "home"), XDG_CACHE_HOME=str(folder / "home"))
+    homeless.pop("NUMBA_CACHE_DIR", None)
+    scan = ("scan", write_fasta("genome.fa", {"chr": random_sequence(2000)}), "--model", bundle)
+    assert run(*FOURMC, *scan, env=homeless).stdout == cli(*scan).out != ""
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a checkout")
+def test_a_checkout_with_autocrlf_has_whole_models(folder):
+    files = run("git", "ls-files", "fourmc/shipped", cwd=ROOT).stdout.splitlines()
+    run("git", "-c", "core.autocrlf=true", "checkout-index", f"--prefix={folder}/", *files, cwd=ROOT)
+    assert all(Path(file).read_bytes() == (ROOT / file).read_bytes() for file in files)
+    assert load_bundle(Path("fourmc/shipped/E.coli")).card.species == "E.coli"
+
+
+def test_a_terminated_scan_leaves_the_old_output_and_nothing_else(bundle, folder):
+    Path("sites.bed").write_text("old")
+    with running(*FOURMC, "scan", "-", "--model", bundle, "-o", "sites.bed", stdin=subprocess.PIPE) as process:
+        process.stdin.write(f">chr\n{random_sequence(2_000_000)}\n".encode())
+        process.stdin.flush()
+        wait_until(lambda: len(list(folder.iterdir())) > 1, process)
+        process.terminate()
+        assert process.wait(60) in (128 + signal.SIGTERM, -signal.SIGTERM)
+        process.stdin.close()
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"sites.bed": "old"}
