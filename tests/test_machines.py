@@ -39,6 +39,6 @@ def test_a_terminated_scan_leaves_the_old_output_and_nothing_else(bundle, folder
         process.stdin.flush()
         wait_until(lambda: len(list(folder.iterdir())) > 1, process)
         process.terminate()
-        assert process.wait(60) in (128 + signal.SIGTERM, -signal.SIGTERM)
-        process.stdin.close()
+        process.stdin.close()  # A scheduler ends the whole pipeline.
+        assert process.wait(60) == 128 + signal.SIGTERM
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"sites.bed": "old"}

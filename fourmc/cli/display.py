@@ -86,8 +86,10 @@ def scan_summary(summary: dict[str, Any]) -> str:
 
 
 def print_import(imported: "Imported", as_json: bool) -> None:
-    dataset, examples = imported.dataset, imported.dataset.examples
-    counts = {"positives": examples.positives, "negatives": len(examples) - examples.positives}
+    dataset = imported.dataset
+    counts = {"positives": dataset.positives, "negatives": dataset.negatives}
+    counts["training_only"] = len(dataset.training_only or ())
+    counts["fixed_test_windows"] = 0 if dataset.published_test is None else int(dataset.published_test.sum())
     dropped = {"dropped_rows": imported.dropped_rows, "dropped_sites": imported.dropped_sites}
     if as_json:
         about = {"dataset": dataset.name, "species": dataset.species, "digest": dataset.digest}
@@ -101,5 +103,9 @@ def print_import(imported: "Imported", as_json: bool) -> None:
             dataset.name, dataset.species, **counts
         )
     )
+    if counts["training_only"]:
+        say(f"{counts['training_only']:,} of the positives lie outside the sampled blocks, so they only train.")
+    if counts["fixed_test_windows"]:
+        say(f"{counts['fixed_test_windows']:,} of the windows are the test part, as the files say.")
     if imported.motifs:
         print(motifs_table(imported.motifs))

@@ -6,7 +6,8 @@ import logging
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -53,7 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     given = list(sys.argv[1:] if arguments is None else arguments)
     debug = take_debug(given)
     try:
-        app(given, prog_name="fourmc")
+        with _unwinding_when_terminated():
+            app(given, prog_name="fourmc")
     except BrokenPipeError:
         sys.exit(128 + signal.SIGPIPE)
     except (UserError, OSError, MemoryError) as error:
@@ -61,6 +63,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
             error.__suppress_context__ = False
             print(without_credentials("".join(traceback.format_exception(error))), file=sys.stderr)
         sys.exit(f"Error: {without_credentials(_message(error))}")
+
+
+@contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """Schedulers end a job with SIGTERM, which would otherwise leave partial files and running runs behind."""
+    former = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, former)
 
 
 def _message(error: Exception) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourmc.features.encodings import column_names, encode_windows
 from fourmc.formats.cells import number_rows, text_cell, text_cells, under_header, write_table
-from fourmc.formats.records import read_batches
+from fourmc.formats.records import read_scorable
 from fourmc.sequence import parse_windows
 
 _CELLS_AT_ONCE = 1 << 21
@@ -19,7 +19,7 @@ def encode(file: Path, encoding: str, output: Path | None) -> None:
     columns = column_names(encoding)
 
     def rows() -> Iterator[str]:
-        for batch in read_batches(file, math.ceil(_CELLS_AT_ONCE / len(columns))):
+        for batch in read_scorable(file, math.ceil(_CELLS_AT_ONCE / len(columns))):
             parsed, ids = parse_windows(batch.sequences), text_cells(batch.ids)
             cells = np.full(len(ids), "\t" * (len(columns) - 1), object)
             cells[parsed.usable] = number_rows(encode_windows(parsed.windows, encoding))

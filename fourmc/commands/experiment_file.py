@@ -1,6 +1,7 @@
 """Experiment files: tables of cells, and budgets that make them smaller."""
 
 import itertools
+import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from fourmc.options import FULL
 
 # A wheel has the experiments inside the package, and a checkout beside it.
 _BUNDLED = (Path(__file__).parents[1] / "experiments", Path(__file__).parents[2] / "experiments")
+MOST_CELLS = 10_000
 _ROW_NOTES = ("name", "published", "aim")
 
 Fields = dict[str, Any]
@@ -57,9 +59,13 @@ class Experiment(Record):
     def read(cls, path: Path) -> Self:
         content = read_yaml(path)
         try:
-            return cls.parse(content)
+            experiment = cls.parse(content)
         except UserError as error:
             raise UserError(f"{path}: {error}") from None
+        count = sum(len(table.rows) * math.prod(map(len, table.vary.values())) for table in experiment.tables)
+        if count > MOST_CELLS:
+            raise UserError(f"{path} has more cells than the limit of {MOST_CELLS:,}. Vary less, or use a search.")
+        return experiment
 
     def check_budget(self, budget: str) -> None:
         for name in (budget, *(name for table in self.tables for name in table.budgets)):

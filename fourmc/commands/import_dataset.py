@@ -2,18 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from fourmc import defaults
 from fourmc.data.audit import count_repeats
 from fourmc.data.dataset import Dataset, Examples
-from fourmc.data.labelled import read_labelled
+from fourmc.data.labelled import read_with_split
 from fourmc.data.library import Library
-from fourmc.data.methylome import CallFilter, read_methylome
+from fourmc.data.methylome import CallFilter, Methylome, read_methylome
 from fourmc.data.motifs import Motif, find_motifs
 from fourmc.data.partition import development_and_test
 from fourmc.data.reference import Reference
@@ -22,7 +23,13 @@ from fourmc.errors import UserError
 from fourmc.models.card import Record
 from fourmc.tracking.workspace import Workspace
 
-_SOURCES = ({"positives", "negatives"}, {"table"}, {"calls", "genome"}, {"base", "genome"})
+_SOURCES = (
+    {"positives", "negatives"},
+    {"positives", "negatives", "test_positives", "test_negatives"},
+    {"table"},
+    {"calls", "genome"},
+    {"base", "genome"},
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Imported:
     dropped_rows: dict[str, int] = field(default_factory=dict)  # By reason.
     dropped_sites: dict[str, int] = field(default_factory=dict)
     motifs: list[Motif] = field(default_factory=list)
+    methylome: Methylome | None = field(default=None, repr=False)  # Where in the genome each window lies.
 
 
 class ImportConfig(CallFilter, Record):
@@ -40,8 +48,12 @@ class ImportConfig(CallFilter, Record):
     species: str
     positives: Path | None = None
     negatives: Path | None = None
+    test_positives: Path | None = None
+    test_negatives: Path | None = None
     table: Path | None = None
-    calls: Path | None = None
+    split_column: str | None = None
+    crop: bool = False
+    calls: tuple[Path, ...] = ()
     genome: Path | None = None
     base: str | None = None  # A dataset, to which negatives from `genome` are added.
     genomic_negatives: float = Field(defaults.GENOMIC_NEGATIVES_PER_POSITIVE, gt=0)  # Per positive.
@@ -49,10 +61,19 @@ class ImportConfig(CallFilter, Record):
     skip_bad_windows: bool = False
     replace: bool = False
 
+    @field_validator("calls", mode="before")
+    @classmethod
+    def _one_or_several(cls, calls: Any) -> Any:
+        return (calls,) if isinstance(calls, str | PathLike) else calls or ()
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
+        if (self.test_positives or self.test_negatives) and not (self.test_positives and self.test_negatives):
+            raise ValueError("Give --test-positives and --test-negatives together")
         if {name for names in _SOURCES for name in names if getattr(self, name)} not in _SOURCES:
             raise ValueError("Give --positives and --negatives, --table, --calls and --genome, or --base and --genome")
+        if self.genome and (self.split_column or self.crop):
+            raise ValueError("--split-column and --crop apply to files of windows, not to a genome")
         return self
 
 
@@ -80,23 +101,50 @@ def _dataset(config: ImportConfig, examples: Examples, credit: str, **more: Any)
 
 def _windows(config: ImportConfig) -> Imported:
     skipped: list[str] | None = [] if config.skip_bad_windows else None
-    files = [
-        (path, label)
-        for path, label in ((config.table, None), (config.positives, True), (config.negatives, False))
-        if path
-    ]
-    examples = Examples.join(read_labelled(path, label, skipped) for path, label in files)
+    names, parts, tested = [], [], []
+    for path, label, is_test in (
+        (config.table, None, False),
+        (config.positives, True, False),
+        (config.negatives, False, False),
+        (config.test_positives, True, True),
+        (config.test_negatives, False, True),
+    ):
+        if path:
+            found = read_with_split(path, label, skipped, config.split_column, config.crop)
+            names.append(path.name)
+            parts.append(found.examples)
+            tested.append(found.in_test | is_test)
+    examples, in_test = Examples.join(parts), np.concatenate(tested)
     if 2 * count_repeats(examples)[1] > min(examples.positives, len(examples) - examples.positives):
         raise UserError("Most windows of one class are in the other too. Check the files and their labels.")
-    credit = f"{config.name}, imported from {' and '.join(path.name for path, _ in files)}."
-    return Imported(_dataset(config, examples, credit, mark=config.mark), dict(Counter(skipped)))
+    # One part of a published split, imported alone, is a dataset like any other.
+    is_split = bool(config.split_column or config.test_positives) or 0 < in_test.sum() < len(in_test)
+    published_test = None
+    if is_split:
+        _require_both_classes(examples[~in_test], "training")
+        _require_both_classes(examples[in_test], "test")
+        test_last = np.argsort(in_test, kind="stable")
+        examples, published_test = examples[test_last], in_test[test_last]
+    credit = f"{config.name}, imported from {' and '.join(names)}."
+    dataset = _dataset(config, examples, credit, published_test=published_test, mark=config.mark)
+    return Imported(dataset, dict(Counter(skipped)))
 
 
-def _methylome(config: ImportConfig, calls: Path, genome: Path) -> Imported:
+def _require_both_classes(part: Examples, name: str) -> None:
+    if part.positives in (0, len(part)):
+        missing = "negative" if part.positives else "positive"
+        raise UserError(f"The split's {name} part has no {missing} window. Each part needs both kinds.")
+
+
+def _methylome(config: ImportConfig, calls: tuple[Path, ...], genome: Path) -> Imported:
     found = read_methylome(calls, genome, config)
-    credit = f"{config.name}, imported from the {config.code} calls in {calls.name} on {genome.name}."
-    dataset = _dataset(config, found.examples, credit, megabases=found.megabases, mark=config.mark)
-    return Imported(dataset, found.dropped_rows, found.dropped_sites, find_motifs(found.examples))
+    files = " and ".join(path.name for path in calls)
+    credit = f"{config.name}, imported from the {config.mark} calls in {files} on {genome.name}."
+    training_only = found.training_only or None
+    dataset = _dataset(
+        config, found.examples, credit, megabases=found.megabases, mark=config.mark, training_only=training_only
+    )
+    return Imported(dataset, found.dropped_rows, found.dropped_sites, find_motifs(found.examples), found)
 
 
 def _with_genomic_negatives(config: ImportConfig, base: Dataset, genome: Path) -> Imported:
@@ -108,4 +156,6 @@ def _with_genomic_negatives(config: ImportConfig, base: Dataset, genome: Path) -
     examples = Examples.join([development, negatives, test])
     credit = f"{base.credit} Further negatives are random cytosines of {genome.name}."
     last_rows = np.arange(len(examples)) >= len(examples) - len(test)
-    return Imported(_dataset(config, examples, credit, published_test=last_rows, mark=base.mark))
+    return Imported(
+        _dataset(config, examples, credit, published_test=last_rows, mark=base.mark, training_only=base.training_only)
+    )

@@ -1,18 +1,29 @@
-"""`methylome`: from a lab's calls and genome to a champion, a scan and a report."""
+"""`methylome`: from a lab's calls and genome to a champion, a scan, the discordant sites and a report."""
 
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from fourmc.commands.import_dataset import ImportConfig, Imported, import_dataset
 from fourmc.commands.pipeline import PipelineResult, Stages, pipeline
 from fourmc.commands.report import HTML_FILE, write_report
 from fourmc.commands.scan import ScanSummary, scan
 from fourmc.commands.session import Session
+from fourmc.data.methylome import Methylome
+from fourmc.data.partition import Partition
 from fourmc.formats.outputs import check_output
+from fourmc.interpret.discordance import Discordance, find_discordant, held_out_scores
+from fourmc.reporting.discordance import chapter
 from fourmc.tracking.loading import load
+from fourmc.tracking.models import load_model
+from fourmc.tracking.partitions import divide
+from fourmc.tracking.registry import resolve_uri
+from fourmc.tracking.scores import read_out_of_fold
+from fourmc.tracking.store import Store
 
-_SITES_FILE = "sites.bed"
+_SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK = "sites.bed", "discordant.tsv", "discordant.bed"
 _log = logging.getLogger(__name__)
 
 
@@ -23,16 +34,43 @@ class MethylomeResult:
     imported: Imported
     pipeline: PipelineResult
     scan: ScanSummary
+    discordance: Discordance
     report: Path
 
 
 def methylome(session: Session, source: ImportConfig, stages: Stages, folder: Path, circular: bool) -> MethylomeResult:
     assert source.genome
-    for name in (_SITES_FILE, HTML_FILE):
+    for name in (_SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK, HTML_FILE):
         check_output(folder / name)
-    _log.info("Importing %s", source.calls)
+    _log.info("Importing %s", " and ".join(map(str, source.calls)))
     imported = import_dataset(session.store.workspace, session.store.library, source)
     folder.mkdir(parents=True, exist_ok=True)
     result = pipeline(session, stages, rivals="same dataset")
     summary = scan(source.genome, load(result.promotion.model), folder / _SITES_FILE, circular=circular)
-    return MethylomeResult(imported, result, summary, write_report(session.store, folder, markdown=False))
+
+    assert imported.methylome
+    store = session.store
+    found = _discordance(store, imported.methylome, divide(store.library, stages.data), result.teacher)
+    found.write_table(folder / _DISCORDANT_TABLE)
+    found.write_track(folder / _DISCORDANT_TRACK)
+    _log.info("%s discordant sites are in %s", f"{len(found.called):,}", folder / _DISCORDANT_TABLE)
+    own_chapter = chapter(found, imported.motifs, imported.methylome.reference.lengths)
+    report = write_report(store, folder, markdown=False, more=[own_chapter])
+    return MethylomeResult(imported, result, summary, found, report)
+
+
+def _discordance(store: Store, methylome: Methylome, partition: Partition, teacher: str) -> Discordance:
+    """The teacher's fold models have each held out some blocks, so this needs no further fit."""
+    model, examples = resolve_uri(store, teacher), methylome.examples
+    predictor, blocks = load_model(store, model), partition.train.blocks
+    assert blocks is not None
+    assert examples.blocks is not None
+    if out_of_fold := read_out_of_fold(store, model.run_id):
+        fold_of_block = dict(zip(blocks[out_of_fold.rows].tolist(), out_of_fold.folds.tolist(), strict=True))
+        scores = held_out_scores(predictor, examples, fold_of_block)
+    else:
+        _log.info("With no folds, only the validation and test blocks can be searched for discordant sites.")
+        unseen = ~np.isin(examples.blocks, blocks)
+        scores = np.full(len(examples), np.nan)
+        scores[unseen] = predictor.score(examples.windows[unseen])
+    return find_discordant(methylome, scores, predictor.card.mark)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from fourmc.formats.cells import prediction_rows, under_header, write_table
-from fourmc.formats.records import read_batches
+from fourmc.formats.records import read_scorable
 from fourmc.models.predictor import Predictor
 
 
@@ -19,7 +19,7 @@ def predict(file: Path, predictor: Predictor, output: Path | None, stringency: s
     counts = PredictionCounts(scored=0, called=0, skipped=0)
 
     def rows() -> Iterator[str]:
-        for batch in read_batches(file):
+        for batch in read_scorable(file):
             result = predictor.call(batch.sequences, stringency)
             counts["scored"] += len(batch.ids) - len(result.notes)
             counts["called"] += int(result.calls.sum())

@@ -1,7 +1,7 @@
 """`report`: gathering a store's results."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,9 @@ HTML_FILE = "report.html"
 _RANKED, _LATEST = 60, 12
 
 
-def write_report(store: Store, folder: Path, markdown: bool) -> Path:
+def write_report(store: Store, folder: Path, markdown: bool, more: Sequence[Chapter] = ()) -> Path:
     chapters = [chapter for chapter in _chapters(store) if chapter.blocks] if store.workspace.has_store else []
+    chapters = [*more, *chapters]
     folder.mkdir(parents=True, exist_ok=True)
     if markdown:
         write_markdown(chapters, folder)

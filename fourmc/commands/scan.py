@@ -6,11 +6,13 @@ from typing import Any
 
 from fourmc.errors import UserError
 from fourmc.formats.genome import stream_genome
+from fourmc.formats.streams import name_of
 from fourmc.formats.tracks import Sites, TrackFormat, write_track
 from fourmc.models.predictor import Predictor
 from fourmc.parallel import open_threads, open_workers
 from fourmc.scan.scanner import CHUNK, Scan
 from fourmc.scan.stretches import Region
+from fourmc.sequence import FLANK
 
 ScanSummary = dict[str, Any]  # That of `Scan`, and the files that were written.
 
@@ -38,6 +40,12 @@ def scan(
             if on_progress:
                 on_progress(job.bases)
             yield sites
+        # One region of many may lie in a gap of the assembly, which is no fault of the file.
+        if not job.scored and not region:
+            raise UserError(
+                f"{name_of(genome)} has nothing to score: none of its {job.bases:,} bases is a cytosine with {FLANK} "
+                "of A, C, G and T on each side. Give longer DNA sequences."
+            )
 
     with open_workers(1, scheduler) if scheduler else open_threads() as workers:
         files = write_track(reported(job.sites(stream_genome(genome), workers)), output, format, job.lengths)

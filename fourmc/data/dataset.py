@@ -60,6 +60,16 @@ class Dataset:
     published_test: Labels | None = None  # Marks the rows of a test part that the source fixes.
     megabases: float | None = None  # How much genome the windows cover, if they are all its labelled cytosines.
     mark: str = MARK
+    # The positives outside a genome's sampled blocks. Held out, they would overstate how common positives are.
+    training_only: Examples | None = None
+
+    @property
+    def positives(self) -> int:
+        return self.examples.positives + len(self.training_only or ())
+
+    @property
+    def negatives(self) -> int:
+        return len(self.examples) - self.examples.positives
 
     @cached_property
     def digest(self) -> str:
@@ -67,4 +77,6 @@ class Dataset:
         for array in (self.examples.windows, self.examples.labels, self.examples.blocks, self.published_test):
             if array is not None:
                 content.update(np.ascontiguousarray(array).data)
+        if self.training_only:
+            content.update(np.ascontiguousarray(self.training_only.windows).data)
         return content.hexdigest()[:16]

@@ -64,7 +64,8 @@ class Library:
         about, sets = read_archive(self._imports()[name])
         in_test = np.arange(len(sets["all"])) >= len(sets["all"]) - about["test_windows"]
         test, mark = in_test if about["test_windows"] else None, about.get("mark", MARK)
-        return Dataset(name, about["species"], about["credit"], sets["all"], test, about["megabases"], mark)
+        species, credit, megabases = about["species"], about["credit"], about["megabases"]
+        return Dataset(name, species, credit, sets["all"], test, megabases, mark, sets.get("training_only"))
 
     def holds_other(self, name: str, digest: str, species: str | None = None, mark: str | None = None) -> bool:
         """Whether the import of this name was replaced: it now has other windows, labels, species or mark."""
@@ -84,7 +85,9 @@ class Library:
     def add(self, dataset: Dataset, replace: bool = False) -> None:
         """A fixed test part must be the dataset's last rows."""
         self.check_name(dataset.name)
-        examples, path = dataset.examples, self.folder / f"{dataset.name}.npz"
+        sets = {"all": dataset.examples}
+        if dataset.training_only:
+            sets["training_only"] = dataset.training_only
         about = {
             "species": dataset.species,
             "credit": dataset.credit,
@@ -92,15 +95,15 @@ class Library:
             "megabases": dataset.megabases,
             "mark": dataset.mark,
             "test_windows": 0 if dataset.published_test is None else int(dataset.published_test.sum()),
-            "positives": examples.positives,
-            "negatives": len(examples) - examples.positives,
+            "positives": dataset.positives,
+            "negatives": dataset.negatives,
         }
         if not replace and self.holds_other(dataset.name, dataset.digest, dataset.species, dataset.mark):
             raise UserError(
                 f"The dataset {dataset.name!r} exists with other windows, species or mark. Rename, or add --replace."
             )
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_archive(path, about, {"all": examples})
+        write_archive(self.folder / f"{dataset.name}.npz", about, sets)
         self.loaded[dataset.name] = dataset
         self.divided.clear()
 

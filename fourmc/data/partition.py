@@ -54,7 +54,7 @@ class Partition:
     train: Examples
     validation: Examples
     test: Examples
-    pooled: Examples  # From other datasets, for training only. Often empty.
+    pooled: Examples  # For training only: from other datasets, or with blocks from the rest of a sampled genome.
 
     @property
     def development(self) -> Examples:
@@ -100,6 +100,9 @@ def partition(dataset: Dataset, split: SplitKind = "overlap-aware", pool: Sequen
         train = without_overlap(train, their_tests)
         pooled = Examples.join(Examples(theirs.windows, theirs.labels) for theirs, _ in divided)
         pooled = without_overlap(pooled, np.concatenate([validation.windows, test.windows, their_tests]))
+    if dataset.training_only:
+        own = without_overlap(dataset.training_only, np.concatenate([validation.windows, test.windows]))
+        pooled = Examples.join([pooled, without_overlap(own, their_tests)]) if pool else own
     label = describe_split(dataset.examples, split)
     fixed_test = "published" if dataset.name in benchmarks() else "fixed"
     info = PartitionInfo(

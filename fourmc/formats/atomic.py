@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fourmc.errors import UserError
+from fourmc.formats import bgzf
 from fourmc.formats.outputs import check_output
 
 
@@ -46,5 +47,6 @@ def open_output(destination: Path | None) -> Iterator[BinaryIO]:
         with destination.open("wb") as stream:
             yield stream
     else:
-        with atomic_path(destination) as path, xopen(path, "wb") as stream:
+        is_gzip = destination.suffix.lower() in bgzf.SUFFIXES
+        with atomic_path(destination) as path, bgzf.open_bgzf(path) if is_gzip else xopen(path, "wb") as stream:
             yield stream

@@ -11,7 +11,7 @@ from fourmc.formats import tables
 from fourmc.formats.labels import Annotation
 from fourmc.formats.streams import name_of, open_text
 from fourmc.formats.workbooks import is_workbook
-from fourmc.sequence import WINDOW
+from fourmc.sequence import WINDOW, parse_windows
 
 _BATCH = 1 << 13
 # A file with a sequence this long is taken for a genome, and refused before the rest is read.
@@ -39,6 +39,29 @@ def read_batches(
     while batch:
         yield Batch(*zip(*batch, strict=True))
         batch = list(itertools.islice(records, size))
+
+
+def read_scorable(path: Path, size: int = _BATCH) -> Iterator[Batch]:
+    """As `read_batches`, but a file with no usable window is an error."""
+    batches, first_fault = read_batches(path, size), ""
+    for batch in batches:
+        notes = parse_windows(batch.sequences).notes
+        if len(notes) < len(batch.sequences):
+            yield batch
+            yield from batches
+            return
+        first_fault = first_fault or f"on line {batch.lines[0]}, {notes[0]}. {_remedy(batch.sequences[0])}"
+        if len(batch.sequences) == size:  # A shorter one is the last, and its rows are not worth writing.
+            yield batch
+    raise UserError(f"{name_of(path)} has no window of {WINDOW} bases with C in the middle: {first_fault}")
+
+
+def _remedy(sequence: str) -> str:
+    if "U" in sequence.upper() and "T" not in sequence.upper():
+        return "This is RNA, and fourmc models DNA."
+    if len(sequence) > WINDOW:
+        return "To score every cytosine of longer sequences, use `fourmc scan`."
+    return "Check the file."
 
 
 def refuse_protein(path: Path, letters: str) -> None:

@@ -1,15 +1,18 @@
 """The sites where a methylome's calls and a model that never saw them disagree."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourmc.data.dataset import Labels
+from fourmc.data.dataset import Examples, Labels
 from fourmc.data.methylome import Methylome
 from fourmc.formats.cells import text_cell, under_header, write_table
 from fourmc.formats.tracks import Sites
+from fourmc.models.ensemble import EnsembleScorer
+from fourmc.models.predictor import Predictor
 from fourmc.sequence import decode
 
 NOT_CALLED, NOT_EXPECTED = "expected-not-called", "called-not-expected"
@@ -47,6 +50,24 @@ class Discordance:
             span = f"{at}\t{at + 1}"
             lines.append(f"{contig}\t{span}\t{kind}\t{round(1000 * score)}\t{'+-'[minus]}\t{span}\t{_COLOURS[kind]}\n")
         write_table(path, map(str.encode, lines))
+
+
+def held_out_scores(predictor: Predictor, examples: Examples, fold_of_block: Mapping[int, int]) -> NDArray[np.float64]:
+    """Each example's score from those of an average of fold models that were not fitted on its block.
+
+    `fold_of_block` gives the fold, from 1, that held out each training block. No member was fitted on any other block.
+    """
+    average, count = predictor.scorer, max(fold_of_block.values())
+    assert isinstance(average, EnsembleScorer)
+    assert examples.blocks is not None
+    blocks, block_of_row = np.unique(examples.blocks, return_inverse=True)
+    folds = np.array([fold_of_block.get(block, 0) for block in blocks.tolist()])[block_of_row]
+    # An ensemble of several models holds the fold models of each in a row.
+    scorers = [EnsembleScorer(average.members[at::count], average.votes[at::count]) for at in range(count)]
+    scores = np.empty(len(examples))
+    for fold, scorer in enumerate([average, *scorers]):
+        scores[folds == fold] = Predictor(scorer, predictor.card).score(examples.windows[folds == fold])
+    return scores
 
 
 def find_discordant(methylome: Methylome, scores: NDArray[np.float64], mark: str) -> Discordance:

@@ -8,7 +8,7 @@ import pandas as pd
 from fourmc.data.motifs import Motif
 from fourmc.interpret.discordance import EXPECTED_FROM, KINDS, NOT_CALLED, NOT_EXPECTED, UNEXPECTED_UP_TO, Discordance
 from fourmc.reporting.document import Block, Chapter
-from fourmc.reporting.figure import PALETTE, Figure
+from fourmc.reporting.plot import PALETTE, Plot, styled
 
 _DRAWN_CONTIGS = 12
 _COLOURS = {NOT_CALLED: PALETTE[0], NOT_EXPECTED: PALETTE[3]}
@@ -50,15 +50,16 @@ def _blocks(found: Discordance, motifs: Sequence[Motif], lengths: Mapping[str, i
     yield _along_the_genome(found, lengths)
 
 
-def _along_the_genome(found: Discordance, lengths: Mapping[str, int]) -> Figure:
+@styled
+def _along_the_genome(found: Discordance, lengths: Mapping[str, int]) -> Plot:
     contigs, kinds = np.array(found.sites.contigs), np.array(found.kinds)
     with_sites = sorted(dict.fromkeys(found.sites.contigs), key=lengths.__getitem__, reverse=True)
     drawn = with_sites[:_DRAWN_CONTIGS]
     caption = "Each tick is a listed site. A cluster points to a region: a bound protein, a repeat, or few reads."
     if len(drawn) < len(with_sites):
         caption += f" These are the {len(drawn)} longest of the {len(with_sites):,} contigs that have one."
-    figure = Figure.new("discordant", caption, width=10, height=1.4 + 0.6 * len(drawn))
-    axes = figure.drawing.subplots()
+    plot = Plot.new("discordant", caption, width=10, height=1.4 + 0.6 * len(drawn))
+    axes = plot.drawing.subplots()
     axes.hlines(range(len(drawn)), 0, [lengths[contig] / 1000 for contig in drawn], color="grey")
     for kind, reach in zip(KINDS, (-0.35, 0.35), strict=True):
         chosen = (kinds == kind) & np.isin(contigs, drawn)
@@ -67,5 +68,5 @@ def _along_the_genome(found: Discordance, lengths: Mapping[str, int]) -> Figure:
     axes.set_yticks(range(len(drawn)), [contig[:30] for contig in drawn])
     axes.set(xlabel="position (kb)", ylim=(len(drawn) - 0.5, -0.5))
     axes.grid(visible=False)
-    figure.drawing.legend(loc="outside upper center", ncols=len(KINDS), frameon=False)
-    return figure
+    plot.drawing.legend(loc="outside upper center", ncols=len(KINDS), frameon=False)
+    return plot

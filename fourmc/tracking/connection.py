@@ -1,8 +1,12 @@
 """Reaching the MLflow store, and saying why that failed."""
 
+import atexit
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +22,7 @@ from fourmc.tracking.workspace import Workspace, sqlite_uri
 
 _CONNECT_SECONDS = 5
 _MOST_COLLISIONS = 4
+_WRITE_VERSION_OFFSET = 18  # In the header of a SQLite file.
 _MISSING = "RESOURCE_DOES_NOT_EXIST"
 # By what the cause says.
 _REMEDIES = {
@@ -62,6 +67,8 @@ def despite_collisions(write: Callable[[], _Written]) -> _Written:
 def connect(workspace: Workspace) -> MlflowClient:
     for uri in {workspace.tracking_uri, workspace.registry_uri}:
         check_reachable(uri)
+    if workspace.is_read_only:
+        return _read_only_client(workspace)
     # Two processes that create the tables at once both fail.
     with workspace.lock("store"):
         if workspace.database:
@@ -89,6 +96,22 @@ def check_reachable(uri: str) -> None:
         raise UserError(
             f"The tracking store at {uri} does not answer. The cause was: {cause}. Start it, or correct its address."
         ) from error
+
+
+def _read_only_client(workspace: Workspace) -> MlflowClient:
+    """Of a private copy of the store, since a container mounts it at another path, and its paths must follow."""
+    folder = tempfile.mkdtemp(prefix="fourmc-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    copy = Path(folder, "mlflow.db")
+    with closing(sqlite3.connect(str(workspace.database))) as original, closing(sqlite3.connect(copy)) as target:
+        original.backup(target)
+    replace(workspace, tracking_uri=sqlite_uri(copy)).settle()
+    # A write to the copy would be lost in silence. SQLite refuses to write a file of this version, even for root.
+    with copy.open("r+b") as file:
+        file.seek(_WRITE_VERSION_OFFSET)
+        file.write(b"\xff")
+    is_apart = workspace.registry_uri != workspace.tracking_uri
+    return MlflowClient(sqlite_uri(copy), workspace.registry_uri if is_apart else sqlite_uri(copy))
 
 
 def _create_whole(database: Path) -> None:

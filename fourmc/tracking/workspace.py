@@ -75,6 +75,12 @@ class Workspace:
     def has_store(self) -> bool:
         return self.database is None or self.database.exists()
 
+    @property
+    def is_read_only(self) -> bool:
+        """SQLite writes to its file, and to a journal beside it."""
+        paths = (self.database, self.root) if self.database and self.database.exists() else ()
+        return not all(os.access(path, os.W_OK) for path in paths)
+
     def mark(self) -> None:
         """Let commands in its subfolders find a workspace that has datasets and no store yet."""
         (self.root / _MARKER).touch()
@@ -107,6 +113,8 @@ class Workspace:
         from filelock import FileLock
         from platformdirs import user_cache_path
 
+        if self.is_read_only:
+            raise UserError(f"The workspace {self.root} is read-only, and this command writes to it. Work in a copy.")
         folder = self.root / ".locks" if self.database else user_cache_path("fourmc") / "locks"
         return FileLock(folder / hashlib.sha256(f"{self.tracking_uri} {name}".encode()).hexdigest()[:24])
 

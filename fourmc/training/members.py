@@ -111,7 +111,8 @@ def _stages(
 ) -> list[Examples]:
     """The sets to train through in turn. An architecture that cannot carry on training gets one."""
     stages = [Examples.join([pooled, train]), train] if len(pooled) else [train]
-    if not settings.trains_in_stages:
+    # Windows with blocks are of the same genome, so there is nothing to fine-tune on afterwards.
+    if not settings.trains_in_stages or pooled.blocks is not None:
         stages = stages[:1]
     stages = [thin_negatives(stage, training.negatives_per_positive, training.hard_share, seed) for stage in stages]
     if training.bootstrap:

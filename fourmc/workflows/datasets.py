@@ -27,7 +27,12 @@ if TYPE_CHECKING:
 
 Name = Annotated[str, Option("What to call the dataset.", positional=True)]
 Replace = Annotated[bool, Option("Overwrite a dataset of that name.")]
-Code = Annotated[str, Option("The mark: 4mC, a GFF type such as m5C, or a modkit code such as m.")]
+Files = File | tuple[File, ...]
+CALLS = Option(
+    "PacBio GFF3, bedMethyl or BED, made on --genome. May be repeated.", cli_type=tuple[Path, ...], is_input=True
+)
+GENOME = input_file("FASTA or GenBank.")
+Code = Annotated[str | None, Option("The mark, by any of its names, such as 5mC, m5C or m. Default: 4mC.")]
 MinScore = Annotated[float, Option("PacBio's detection QV, in column 6.")]
 MinIdentificationQv = Annotated[float, Option("PacBio's confidence in the kind of mark.")]
 MinCoverage = Annotated[float, Option("Reads on the site's strand.")]
@@ -43,14 +48,20 @@ def import_dataset(
     *,
     positives: Annotated[File | None, input_file("Methylated windows. Needs --negatives.")] = None,
     negatives: Annotated[File | None, input_file("Unmethylated windows.")] = None,
-    table: Annotated[File | None, input_file("CSV, TSV or xlsx, with sequence and label columns.")] = None,
-    calls: Annotated[File | None, input_file("PacBio GFF3, bedMethyl or BED. Needs --genome.")] = None,
-    genome: Annotated[File | None, input_file("FASTA.")] = None,
+    test_positives: Annotated[File | None, input_file("Those of a published test part.")] = None,
+    test_negatives: Annotated[File | None, input_file("Those of a published test part.")] = None,
+    table: Annotated[
+        File | None, input_file("Both kinds: a table with labels, or FASTA with them in its headers.")
+    ] = None,
+    split_column: Annotated[str | None, Option("The column that says train or test. Default: split.")] = None,
+    crop: Annotated[bool, Option("Keep the central 41 bases of longer windows.")] = False,
+    calls: Annotated[Files | None, CALLS] = None,
+    genome: Annotated[File | None, GENOME] = None,
     base: Annotated[str | None, Option("A dataset, to be given more negatives from --genome.")] = None,
     genomic_negatives: Annotated[
         float, Option("With --base: how many for each positive.")
     ] = defaults.GENOMIC_NEGATIVES_PER_POSITIVE,
-    code: Code = defaults.CODE,
+    code: Code = None,
     min_score: MinScore = defaults.MIN_SCORE,
     min_identification_qv: MinIdentificationQv = defaults.MIN_IDENTIFICATION_QV,
     min_coverage: MinCoverage = defaults.MIN_COVERAGE,
@@ -76,7 +87,11 @@ def import_dataset(
             "species": species,
             "positives": positives,
             "negatives": negatives,
+            "test_positives": test_positives,
+            "test_negatives": test_negatives,
             "table": table,
+            "split_column": split_column,
+            "crop": crop,
             "calls": calls,
             "genome": genome,
             "base": base,
@@ -101,8 +116,8 @@ def import_dataset(
 def methylome(
     name: Name,
     species: o.Species,
-    calls: Annotated[File, input_file("PacBio GFF3, bedMethyl or BED.")],
-    genome: Annotated[File, input_file("FASTA.")],
+    calls: Annotated[Files, CALLS],
+    genome: Annotated[File, GENOME],
     *,
     output: Annotated[File | None, output_path("A folder. Default: NAME-results.")] = None,
     # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
@@ -112,8 +127,8 @@ def methylome(
     settings: o.Settings = None,
     student: o.Student = None,
     seed: o.Seed = TrainingConfig.seed,
-    circular: Annotated[bool, Option("Join each contig's ends in the scan.")] = False,
-    code: Code = defaults.CODE,
+    circular: Annotated[bool, Option("Join contigs' ends in the scan, unless GenBank marks them linear.")] = False,
+    code: Code = None,
     min_score: MinScore = defaults.MIN_SCORE,
     min_identification_qv: MinIdentificationQv = defaults.MIN_IDENTIFICATION_QV,
     min_coverage: MinCoverage = defaults.MIN_COVERAGE,
@@ -125,7 +140,7 @@ def methylome(
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
 ) -> "MethylomeResult":
-    """Go from calls and a genome to a champion, a scan and a report.
+    """Go from calls and a genome to a champion, a scan, the discordant sites and a report.
 
     Example:
         >>> result = workflows.methylome("mine", "M. bovis", "calls.gff", "genome.fa")

@@ -36,13 +36,13 @@ def predict(
 
 @command
 def scan(
-    fasta: Annotated[File, input_file("Plain or compressed; - for standard input.", positional=True)],
+    fasta: Annotated[File, input_file("FASTA or GenBank, plain or compressed; - for standard input.", positional=True)],
     model: Model,
     output: o.Output = None,
     format: Annotated[Format | None, Option("By default, as the output's name ends, or BED.")] = None,
     stringency: o.Stringency = None,
     min_score: Annotated[float | None, Option("A cut-off from 0 to 1, instead of a stringency.")] = None,
-    circular: Annotated[bool, Option("Join each contig's ends.")] = False,
+    circular: Annotated[bool, Option("Join each contig's ends, unless GenBank marks it linear.")] = False,
     region: Annotated[str | None, Option("NAME or NAME:FIRST-LAST, counted from 1.")] = None,
     scheduler: o.Scheduler = None,
     on_progress: Callable[[int], object] | None = None,
@@ -64,7 +64,7 @@ def scan(
 @command
 def variants(
     vcf: Annotated[File, input_file("Plain or compressed.", positional=True)],
-    genome: Annotated[File, input_file("The reference, in FASTA.")],
+    genome: Annotated[File, input_file("The reference, in FASTA or GenBank.")],
     model: Model,
     output: o.Output = None,
     stringency: o.Stringency = None,

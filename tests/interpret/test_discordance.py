@@ -1,11 +1,16 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from fourmc.interpret.discordance import find_discordant
+from fourmc.data.dataset import Examples
+from fourmc.interpret.discordance import find_discordant, held_out_scores
+from fourmc.models.ensemble import EnsembleScorer
+from fourmc.models.predictor import Predictor
 from tests.calls import GENOME, SITES, UNCALLED, gff, read
-from tests.toys import motif_predictor, other_strand
+from tests.toys import motif_predictor, other_strand, random_windows, toy_card
 
 
 def test_hidden_sites_and_false_calls_are_listed_where_they_lie():
@@ -34,3 +39,13 @@ def test_a_long_list_keeps_the_most_surprising_and_counts_the_rest():
     found = find_discordant(methylome, scores, "4mC")
     assert found.sites.scores.tolist() == scores[~methylome.examples.labels][-101:-1].tolist()
     assert found.found == {"expected-not-called": len(UNCALLED) - 1, "called-not-expected": 0}
+
+
+def test_a_block_is_scored_only_by_the_fold_models_that_held_it_out():
+    def constant(logit):
+        return SimpleNamespace(logits=lambda windows: np.full(len(windows), logit, np.float32), requirements=())
+
+    # Two models of two folds each.
+    predictor = Predictor(EnsembleScorer(list(map(constant, (50, -50, 50, 0)))), toy_card())
+    examples = Examples(random_windows(4), np.zeros(4, bool), np.array([7, 3, 5, 7], np.int32))
+    assert held_out_scores(predictor, examples, {7: 1, 3: 2}).tolist() == pytest.approx([1, 0.25, 0.625, 1])

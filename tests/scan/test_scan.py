@@ -87,7 +87,7 @@ def test_each_format_has_its_own_coordinates(genome, bundle, cli):
 
 
 def test_a_table_is_written_as_its_name_says(genome, bundle, cli):
-    Path("windows.tsv").write_text('id\tsequence\n"a, ""b"""\tACGT\n')
+    Path("windows.tsv").write_text('id\tsequence\n"a, ""b"""\tACGT\nc\t' + "C" * 41)
     for command, file in (("scan", genome), ("predict", "windows.tsv")):
         for name in ("out.tsv", "out.csv"):
             cli(command, file, "--model", bundle, "-o", name)

@@ -3,10 +3,13 @@
 import re
 from pathlib import Path
 
+import pandas as pd
+
 import fourmc
 from fourmc import workflows
 from fourmc.tracking import registry
 from fourmc.tracking.tags import Tag
+from tests.calls import hide_sites
 from tests.toys import random_sequence, train_quickly, write_fasta
 
 
@@ -58,6 +61,19 @@ def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, c
     found = {int(row[1]) for row in rows}
     assert len(found & sites) > 0.8 * len(found | sites)
     assert {row[3] for row in rows} == {"5mC"}
+
+
+def test_hidden_sites_are_found_by_models_that_never_saw_their_blocks(store):
+    calls, genome, hidden = hide_sites(130_000)
+    quick = {"settings": {"filters": 16, "epochs": 4}, "student": {"windows": 0, "epochs": 1}}
+    result = workflows.methylome("mine", "simulated", calls, genome, **quick)
+    table = pd.read_table("mine-results/discordant.tsv")
+    listed = set(zip(table["position"] - 1, table["strand"], strict=True))
+    assert len(listed & hidden) >= 0.9 * len(hidden) > 0
+    assert len(listed) <= 2 * len(hidden)
+    assert result.discordance.judged == len(result.imported.dataset.examples)
+    assert len(Path("mine-results/discordant.bed").read_text().splitlines()) == len(table)
+    assert f"{len(table)} scored at least 0.8 but were not called" in result.report.read_text()
 
 
 def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, FloatRange
 from fourmc.training.neural.blocks import BiLstm
-from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings, Rate
+from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings, Rate
 from fourmc.training.neural.runtime import keras, layers
 
 # Weight decay is stated for a run this long, and normalised as Loshchilov and Hutter (2019) advise.
@@ -40,12 +40,13 @@ class ConvnetSettings(AnnealedSettings):
     }
     starts: ClassVar[tuple[Mapping[str, Any], ...]] = ({"pooling": 2, "lstm_size": 32},)
 
-    filters: int = Field(48, ge=1)
+    filters: int = Field(48, ge=1, le=WIDEST_LAYER)
     kernel: int = Field(5, ge=1, le=37)
-    last_filters: int = Field(16, ge=1)  # Few, since the dense layer has weights for each at every position.
+    # Few, since the dense layer has weights for each at every position.
+    last_filters: int = Field(16, ge=1, le=WIDEST_LAYER)
     pooling: int = Field(1, ge=1)  # 1 is none.
-    lstm_size: int = Field(0, ge=0)  # 0 is none.
-    dense_units: int = Field(128, ge=1)
+    lstm_size: int = Field(0, ge=0, le=WIDEST_LAYER)  # 0 is none.
+    dense_units: int = Field(128, ge=1, le=WIDEST_LAYER)
     dropout: float = Field(0.3, ge=0, lt=1)
     epochs: int | None = Field(None, ge=1)  # type: ignore[assignment]
     batch_size: int = Field(256, ge=1)

@@ -9,7 +9,7 @@ from pydantic import Field
 from fourmc.features.encodings import CHEMISTRY, EIIP, ENAC_SPAN
 from fourmc.training.architecture import Dimension, FloatRange
 from fourmc.training.neural.blocks import PositionAttention
-from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings
+from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings
 from fourmc.training.neural.runtime import keras, layers
 
 
@@ -23,9 +23,9 @@ class Deep4mcSettings(NetworkSettings):
         "learning_rate": FloatRange(0.0005, 0.01, log=True),
     }
 
-    filters: int = Field(64, ge=1)
+    filters: int = Field(64, ge=1, le=WIDEST_LAYER)
     kernel: int = Field(9, ge=1, le=21)
-    attention_units: int = Field(32, ge=1)
+    attention_units: int = Field(32, ge=1, le=WIDEST_LAYER)
     dropout: float = Field(0.3, ge=0, lt=1)
     learning_rate: float = Field(0.002, gt=0)
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, FloatRange
 from fourmc.training.neural.blocks import BiLstm, OneHotKmers, SelfAttention, Tensor
-from fourmc.training.neural.network import INPUT_SHAPE, NetworkSettings
+from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings
 from fourmc.training.neural.runtime import keras, layers
 
 Encoding = Literal["onehot1", "onehot2", "onehot3", "dict1", "dict2", "dict3"]
@@ -51,7 +51,7 @@ class _Published(NetworkSettings):
 
 
 class _Convolutional(_Published):
-    filters: int = Field(150, ge=1)
+    filters: int = Field(150, ge=1, le=WIDEST_LAYER)
     kernel: int = Field(3, ge=1)
     pooling: int = Field(2, ge=1)
 
@@ -80,7 +80,7 @@ class RnnSettings(_Published):
     space: ClassVar[Mapping[str, Dimension]] = _RECURRENT_SPACE | _SHARED_SPACE
     attends: ClassVar[bool] = False
 
-    lstm_size: int = Field(128, ge=1)
+    lstm_size: int = Field(128, ge=1, le=WIDEST_LAYER)
 
     def features(self, sequence: Tensor) -> Tensor:
         states = BiLstm.of(self.lstm_size, return_sequences=self.attends)(super().features(sequence))

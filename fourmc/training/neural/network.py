@@ -21,6 +21,7 @@ from fourmc.training.architecture import DivergedError, Epoch, FitJob, Fitted, S
 from fourmc.training.neural.runtime import keras, pinned_keras, tf
 
 INPUT_SHAPE = (WINDOW, len(BASES))
+WIDEST_LAYER = 1024  # Far past what helps on 41 bases. Weights grow as its square.
 _SCORING_BATCH = 512
 _WARM_UP_SHARE = 0.1
 # Stages after the first refine a trained network, so they run shorter and gentler.
