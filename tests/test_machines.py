@@ -1,5 +1,6 @@
 """Where labs run things: containers with nothing writable, clones on Windows, and schedulers that end jobs."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -7,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from fourmc import workflows
 from fourmc.models.bundle import load_bundle
 from tests.processes import FOURMC, ROOT, environment, run, running, wait_until
-from tests.toys import random_sequence, write_fasta
+from tests.toys import random_sequence, train_quickly, write_fasta
 
 
 def test_a_scan_needs_no_cache_folder(bundle, cli, folder):
@@ -30,6 +32,35 @@ def test_a_checkout_with_autocrlf_has_whole_models(folder):
     run("git", "-c", "core.autocrlf=true", "checkout-index", f"--prefix={folder}/", *files, cwd=ROOT)
     assert all(Path(file).read_bytes() == (ROOT / file).read_bytes() for file in files)
     assert load_bundle(Path("fourmc/shipped/E.coli")).card.species == "E.coli"
+
+
+@pytest.mark.parametrize("mounted_elsewhere", [False, True])
+def test_a_read_only_workspace_can_be_read(store, cli, folder, tmp_path, mounted_elsewhere):
+    train_quickly()
+    workflows.promote("simulated")
+    predict = ("predict", write_fasta(tmp_path / "windows.fa", {"a": "C" * 41}), "--model")
+    scores, workspace = cli(*predict, "simulated").out, folder
+    if mounted_elsewhere:
+        workspace = shutil.copytree(folder, tmp_path / "mounted")
+        shutil.rmtree("mlruns")
+    run("chmod", "-R", "a-w", workspace)
+    # Root may write anywhere, until it gives that right up.
+    unprivileged = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+
+    def command(*arguments, status=0):
+        return run(*unprivileged, *FOURMC, *arguments, cwd=workspace, status=status)
+
+    try:
+        assert command(*predict, "simulated").stdout == scores
+        assert "models:/fourmc-simulated/1" in command("models", "--json").stdout
+        if mounted_elsewhere:
+            command("export", "--model", "models:/fourmc-simulated/1", "-o", tmp_path / "bundle")
+            assert cli(*predict, tmp_path / "bundle").out == scores
+            command("report", "-o", tmp_path / "report")
+            assert "fourmc-simulated/1" in (tmp_path / "report/report.html").read_text()
+            assert "is read-only" in command("train", "--dataset", "toy", "--arch", "sgd", status=1).stderr
+    finally:
+        run("chmod", "-R", "u+w", workspace)
 
 
 def test_a_terminated_scan_leaves_the_old_output_and_nothing_else(bundle, folder):

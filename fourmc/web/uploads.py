@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fourmc.errors import UserError
+from fourmc.formats.genbank import is_genbank
 from fourmc.formats.genome import Piece, stream_genome
 from fourmc.formats.records import Batch, read_batches
 from fourmc.formats.streams import open_bytes
@@ -93,13 +94,14 @@ def _unpack(content: bytes, path: Path) -> None:
 
 
 def _pieces(path: Path) -> Iterator[Piece]:
-    """A FASTA file's contigs, or any file of windows that `predict` reads."""
+    """A FASTA or GenBank file's contigs, or any file of windows that `predict` reads."""
     with path.open("rb") as stream:
-        is_fasta = stream.read(1000).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b">")
+        start = stream.read(1000)
+    is_genome = is_genbank(start) or start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b">")
     try:
         windows = [pair for batch in read_batches(path) for pair in _whole_windows(path, batch)]
     except UserError:
-        if not is_fasta:
+        if not is_genome:
             raise
         yield from stream_genome(path)
         return

@@ -12,6 +12,7 @@ from fourmc.formats.genome import read_genome, stream_genome
 from fourmc.formats.records import read_batches
 from fourmc.parallel import INLINE
 from fourmc.scan.scanner import Scan
+from fourmc.web.uploads import scan_upload
 from tests.toys import motif_predictor, random_sequence, write_fasta
 
 RING, LINE = "AG" + random_sequence(500) + "CT", "AG" + random_sequence(300, seed=1) + "CT"
@@ -53,6 +54,11 @@ def test_on_request_only_the_circular_records_are_joined():
     assert sites(saved(TWO), circular=True) == ring + sites(write_fasta("line.fa", {"insert": LINE}))
     with pytest.raises(UserError, match="No GenBank record is marked circular"):
         sites(saved(genbank("insert", LINE)), circular=True)
+
+
+def test_the_page_takes_genbank_too():
+    uploaded = scan_upload(TWO.encode(), motif_predictor(), None, circular=True)
+    assert list(uploaded.sites.rows()) == [row for row in sites(saved(TWO), circular=True) if row[3] >= 0.9] != []
 
 
 def test_the_real_genbank_file_is_named_as_its_fasta_is(mirror):
