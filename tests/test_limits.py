@@ -53,6 +53,10 @@ def test_an_experiment_file_past_a_limit_is_refused(text, limit):
     assert limit in capped("run", "huge.yaml", status=1).stderr
 
 
+def test_a_setting_is_held_to_the_limits_of_yaml(cli):
+    assert "30 levels" in cli("train", "--dataset", "toy", "--set", "filters=" + "[" * 3000, status=1).err
+
+
 def test_a_network_past_the_limit_is_refused(store):
     done = capped("train", "--dataset", "toy", "--set", "filters=100000", gigabytes=3, status=1)
     assert "filters" in done.stderr

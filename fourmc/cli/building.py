@@ -92,6 +92,8 @@ def _assignments(texts: Iterable[str], option: Option, holds: Any) -> dict[str, 
     """`filters=32`, or `filters=32,64` where each name holds a tuple. Values are read as YAML reads them."""
     import yaml
 
+    from fourmc.formats.yaml_file import parse_yaml
+
     found: dict[str, Any] = {}
     for text in texts:
         name, equals, value = text.partition("=")
@@ -102,7 +104,7 @@ def _assignments(texts: Iterable[str], option: Option, holds: Any) -> dict[str, 
             if holds is Mapping and not equals:
                 found[name] = {}
             elif equals:
-                found[name] = value if option.as_text else yaml.safe_load(f"[{value}]" if holds is tuple else value)
+                found[name] = value if option.as_text else parse_yaml(f"[{value}]" if holds is tuple else value, name)
         except yaml.YAMLError:
             pass
         if name not in found:

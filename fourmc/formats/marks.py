@@ -7,7 +7,7 @@ UNNAMED = "."
 
 _MODKIT_CODES = {"21839": "4mC", "m": "5mC", "h": "5hmC", "f": "5fC", "c": "5caC", "a": "6mA"}
 # Both orders are in use, such as 4mC and m4C, alone or within a longer name such as m4C_17.
-_CHEMICAL_NAME = re.compile(r"(?<![a-z\d])(?:([456])-?(hm|m|f|ca)|(hm|m|f|ca)([456]))([ac])(?![a-z])", re.IGNORECASE)
+_CHEMICAL_NAME = re.compile(r"(?<![a-z\d])(?:([456])-?(hm|m|f|ca)|(hm|m|f|ca)([456]))([ac])(?![a-z\d])", re.IGNORECASE)
 
 
 def mark_of(code: str) -> str:
@@ -20,7 +20,7 @@ def chemical_name(text: str) -> str | None:
     marks = set()
     for atom, group, group_first, atom_last, base in _CHEMICAL_NAME.findall(text):
         marks.add(f"{atom or atom_last}{(group or group_first).lower()}{base.upper()}")
-    return ",".join(sorted(marks)) or None
+    return ",".join(sorted(marks.intersection(_MODKIT_CODES.values()))) or None
 
 
 def are_marks(names: set[str]) -> bool:

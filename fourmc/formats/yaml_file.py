@@ -28,13 +28,17 @@ def read_yaml(path: Path) -> Any:
     if len(text) > MOST_LETTERS:
         raise UserError(f"{path} has over {MOST_LETTERS:,} letters, which is the limit for YAML. Divide it.")
     try:
-        _check_extent(path, text)
-        return yaml.safe_load(text)
+        return parse_yaml(text, str(path))
     except (yaml.YAMLError, ValueError) as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from None
 
 
-def _check_extent(path: Path, text: str) -> None:
+def parse_yaml(text: str, source: str) -> Any:
+    _check_extent(text, source)
+    return yaml.safe_load(text)
+
+
+def _check_extent(text: str, source: str) -> None:
     """The parser's events come one at a time, with no recursion and no copying."""
     anchored: dict[str | None, _Extent] = {}
     open_values = [_Extent()]
@@ -63,6 +67,6 @@ def _check_extent(path: Path, text: str) -> None:
         ):
             if amount > limit:
                 raise UserError(
-                    f"{path}, line {event.start_mark.line + 1}: with its aliases spelt out, this passes the limit of "
+                    f"{source}, line {event.start_mark.line + 1}: with its aliases spelt out, this passes the limit of "
                     f"{limit:,} {unit}. Simplify it."
                 )

@@ -36,6 +36,7 @@ FORMS = {
     "bed6": ["track name=x", *(bed(*site) for site in SITES), ""],
     "bed3": [f"chr {at} {at + 1}" for at, _ in SITES],
     "numbered": [f"chr {at} {at + 1} {21800 + number} {900 + number % 9}" for number, (at, _) in enumerate(SITES)],
+    "hex ids": [bed(*site, f"id-{0x5F00 + number:x}-{0x5FC0 + number:x}") for number, site in enumerate(SITES)],
     "named marks": [bed(*site, f"m4C_{site[0]}") for site in SITES] + [bed(GENOME.index("A"), "+", "m6A_1")],
 }
 
