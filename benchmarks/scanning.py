@@ -22,12 +22,12 @@ def measure() -> Iterator[Row]:
 
     coli = _scan(mirror() / "genomes/ecoli_K12_MG1655.fasta.gz")
     yield Row("scan, the E. coli genome", coli.seconds, "s", ("yardstick", coli.json["scored"] / baseline[1]))
-    yield Row("its cytosines that are called", 100 * coli.json["called"] / coli.json["scored"], "%", at_most=2)
+    yield Row("its cytosines that are called", 100 * coli.json["share_called"], "%", at_most=1.5)
     yield rate("the yeast genome", _scan(mirror() / "genomes/scerevisiae_S288C.fasta.gz"))
 
     genome = write_genome(10**8, 4)
     plain = _scan(genome)
-    yield rate("100 Mb", plain, at_least=300)
+    yield rate("100 Mb", plain, at_least=850)
     yield Row("peak memory, 100 Mb", plain.megabytes, "MB", at_most=1000)
     yield rate("100 Mb to bigWig", _scan(genome, "sites.bw"))
     run("gzip", "-1", genome)

@@ -1,7 +1,10 @@
-title: How much the benchmarks leak
+title: The benchmarks' leaks and shortcuts
 description: >
   The lookup rule calls a test window negative if it shares a 20-mer with a training negative. It knows no biology, so
   any MCC above zero is leakage. "Dropped" counts the training windows removed for overlapping the test part.
+  The second table looks for shortcuts in the outer 14 bases of each flank. Their base composition alone should score an
+  AUC near 0.5. The 3-mer spread is the count of the commonest 3-mer over that of the rarest, which is near 1 in random
+  DNA. A class is unlike genomic DNA if its 3-mers are what shuffled bases would give.
 tables:
   - title: Every benchmark
     step: audit
@@ -24,3 +27,8 @@ tables:
         - li2020/E.coli
         - li2020/G.pickeringii
         - li2020/G.subterraneus
+        - lv2020/C.equisetifolia
+        - lv2020/F.vesca
+        - lv2020/S.cerevisiae
+        - lv2020/Tolypocladium
+        - manavalan2019/M.musculus

@@ -18,6 +18,7 @@ from fourmc.errors import UserError
 # The members of two ensembles with neighbouring seeds must not coincide.
 SEED_STRIDE = 1000
 SEARCH_FOLDS = 3
+BASE = "base"  # The shipped pretrained network.
 FULL = "full"  # The budget of an experiment that leaves nothing out.
 
 
@@ -77,6 +78,7 @@ class DataConfig:
 Values = Mapping[str, Any]
 Arch = Annotated[str, Option("An architecture or a classifier.")]
 Settings = Annotated[Values | None, Option("Fix a setting. May be repeated.", ("--set",), "NAME=VALUE")]
+Init = Annotated[str | None, Option("Fine-tune this network. `base` is the shipped one.", metavar="MODEL")]
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,7 @@ class FitConfig:
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)
     folds: FoldConfig = field(default_factory=FoldConfig)
+    init: Init = None  # It decides the architecture.
 
 
 Archs = Annotated[
@@ -191,7 +194,7 @@ class SearchConfig:
     fold_limit: FoldLimit = FoldConfig.fold_limit
 
 
-Families = Annotated[tuple[str, ...], Option("A classifier to try beside the search, or none. May be repeated.")]
+Families = Annotated[tuple[str, ...], Option("Also try this classifier, or base, or none. May be repeated.")]
 Picks = Annotated[int, Ge(1), Le(100), Option("The most models that the final ensemble may pick.")]
 Student = Annotated[
     Values | None, Option("Fix a setting of the lookup student. May be repeated.", metavar="NAME=VALUE")
@@ -202,6 +205,6 @@ Student = Annotated[
 class PipelineConfig:
     """What the whole loop does after its search."""
 
-    family: Families = ("svm", "gradient-boosting")
+    family: Families = ("svm", "gradient-boosting", BASE)
     ensemble: Picks = 8
     student: Values = field(default_factory=dict)

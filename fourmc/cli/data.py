@@ -46,6 +46,12 @@ def audit(call: Call, as_json: Json = False) -> None:
     splits = audit_table([result.model_dump()]).drop(columns=["dataset", "duplicates", "conflicts"])
     print(counts.format_map(result.model_dump()), splits.to_string(index=False), sep="\n")
     say("The lookup rule calls a window negative if it shares a 20-mer with a training negative. It should score 0.")
+    print(f"Base composition of the outer flanks alone scores an AUC of {result.composition.describe('auc')}.")
+    for name, flanks in result.flanks.items():
+        about = f"{flanks.gc:.0%} GC, and their commonest 3-mer is {flanks.spread:.1f} times as frequent as the rarest"
+        print(f"The outer flanks of the {name} are {about}.")
+        if flanks.looks_random:
+            print(f"The {name} do not look like genomic DNA: they could be random bases, which inflates every figure.")
 
 
 @command(app, workflows.import_dataset, "import")

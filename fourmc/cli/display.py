@@ -74,15 +74,14 @@ def print_promotion(promotion: "Promotion", as_json: bool) -> None:
 
 
 def scan_summary(summary: dict[str, Any]) -> str:
-    lines = [
+    counts = (
         "{scored:,} cytosines scored, {called:,} called at a score of {cutoff:.4g} or more, {skipped:,} skipped for an "
         "ambiguous base or a contig's end."
-    ]
-    if summary["expected_false_calls"] is not None:
-        lines.append("If this is DNA of {species}, up to about {expected_false_calls:,} of the calls may be false.")
-    if summary["recall"] is not None:
-        lines.append("This cut-off finds {recall:.0%} of the model's validation sites.")
-    return "\n".join([*(line.format_map(summary) for line in lines), *(f"Wrote {file}" for file in summary["files"])])
+    )
+    lines = [counts.format_map(summary)]
+    if summary["worth"]:
+        lines.append(summary["worth"])
+    return "\n".join([*lines, *(f"Wrote {file}" for file in summary["files"])])
 
 
 def print_import(imported: "Imported", as_json: bool) -> None:

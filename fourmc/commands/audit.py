@@ -3,6 +3,8 @@
 from fourmc.commands.result import Result
 from fourmc.commands.session import Session, Step
 from fourmc.data.audit import SplitLeak, audit_dataset
+from fourmc.data.shortcuts import FlankProfile
+from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
 from fourmc.fingerprint import fingerprint
 from fourmc.models.card import Metrics, Record
@@ -20,13 +22,15 @@ class AuditedSplit(Record):
 
 
 class AuditResult(Result):
-    """The dataset's counts, and how much each kind of split leaks."""
+    """The dataset's counts, how much each kind of split leaks, and what its outer flanks give away."""
 
     windows: int
     positives: int
     duplicates: int
     conflicts: int
     splits: list[AuditedSplit]
+    composition: Metrics  # Of a model that sees only the base composition of the outer flanks.
+    flanks: dict[str, FlankProfile]  # Of the "positives" and the "negatives".
 
 
 def audit(session: Session, dataset: str) -> AuditResult:
@@ -41,9 +45,14 @@ def audit(session: Session, dataset: str) -> AuditResult:
             "conflicts": found.conflicts,
         }
         results.log_datasets(run, {source.name: source.digest}, "audit")
-        run.log(metrics=counts)
+        held_out = found.held_out
+        groups = held_out_groups(held_out, "overlap-aware")
+        composition = measure(held_out.labels, found.composition_scores, 0.5, "overlap-aware", groups)
+        run.log(metrics=counts | {"composition_auc": composition.auc})
+        flanks = {"positives": found.positive_flanks, "negatives": found.negative_flanks}
         splits = [_audited(leak) for leak in found.leaks]
-        return AuditResult.model_validate({"run_id": run.id, "dataset": source.name, "splits": splits} | counts)
+        fields = {"splits": splits, "composition": composition, "flanks": flanks}
+        return AuditResult.model_validate({"run_id": run.id, "dataset": source.name} | fields | counts)
 
     step = Step("audit", f"audit on {source.name}", source.species, fingerprint(source.name, source.digest))
     return session.once(step, AuditResult, work)

@@ -8,6 +8,8 @@ import numpy as np
 from fourmc.data.dataset import Examples, Labels
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import Partition
+from fourmc.data.prior import seen_before
+from fourmc.data.seen import seen_by_shipped
 from fourmc.evaluation.contest import Contest, Entrant, hold_contest
 from fourmc.models.card import ModelCard
 from fourmc.models.predictor import Predictor
@@ -21,6 +23,7 @@ from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
 
 _LEAST_PER_CLASS = 10
+_LEAST_SCORED_SHARE = 0.5  # Of the training part, by a fine-tune, which cannot score what its start has seen.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,10 @@ class Arena:
     def spoiled(self, contenders: Sequence[Contender], judges: Examples) -> Labels:
         """The windows that overlap what any of them was fitted on, or will be tested on."""
         found = np.zeros(len(judges), bool)
+        if any(each.card.pretrained for each in contenders):
+            found |= seen_by_shipped(judges.windows)
         for partition in {each.partition.key: each.partition for each in contenders if each.partition}.values():
+            found |= seen_before(partition, judges.windows)
             if not np.array_equal(partition.validation.windows, judges.windows):
                 parts = (partition.train, partition.pooled, partition.test)
                 found |= overlapping(judges.windows, np.concatenate([part.windows for part in parts]))
@@ -133,7 +139,7 @@ class Arena:
     def _out_of_fold(
         self, contenders: Sequence[Contender], judges: Examples
     ) -> tuple[dict[str, np.ndarray], Examples | None]:
-        """The largest set of them with out-of-fold scores for one training part, and that part."""
+        """The largest set of them with out-of-fold scores for one training part, and the windows that all scored."""
         groups: dict[str, tuple[dict[str, np.ndarray], Examples]] = {}
         for each in contenders:
             if not each.stored or not each.partition or each.is_outdated:
@@ -143,6 +149,13 @@ class Arena:
                 continue
             if held := read_out_of_fold(self._store, each.stored.run_id):
                 rows, logits = held.by_row()
-                if len(rows) == len(each.partition.train):
-                    groups.setdefault(each.partition.key, ({}, each.partition.train))[0][each.name] = logits
-        return max(groups.values(), key=lambda group: len(group[0]), default=({}, None))
+                train = each.partition.train
+                if len(rows) >= len(train) * (_LEAST_SCORED_SHARE if each.card.lineage else 1):
+                    by_row = np.full(len(train), np.nan, np.float32)
+                    by_row[rows] = logits
+                    groups.setdefault(each.partition.data_key, ({}, train))[0][each.name] = by_row
+        if not groups:
+            return {}, None
+        scores, train = max(groups.values(), key=lambda group: len(group[0]))
+        shared = np.flatnonzero(~np.isnan(list(scores.values())).any(axis=0))
+        return {name: logits[shared] for name, logits in scores.items()}, train[shared]

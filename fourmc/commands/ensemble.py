@@ -27,7 +27,9 @@ def ensemble(
         return None
 
     def work(run: Run) -> FitResult:
-        candidates = [Candidate(model.uri, load_model(store, model), held) for model, held in scored.items()]
+        # A fine-tune has no score for a window that its starting network has seen.
+        rows = min((held.rows for held in scored.values()), key=len)
+        candidates = [Candidate(each.uri, load_model(store, each), held.among(rows)) for each, held in scored.items()]
         results.log_partition(run, info)
         run.log({"arch": ENSEMBLE, "picks": picks, "candidates": len(candidates)})
         trained = pick_ensemble(candidates, picks, config, partition)

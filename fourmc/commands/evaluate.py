@@ -6,7 +6,10 @@ from fourmc.commands.result import Result
 from fourmc.commands.session import Session, Step
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.library import Library
-from fourmc.data.partition import Partition, without_overlap
+from fourmc.data.overlap import overlapping
+from fourmc.data.partition import Partition
+from fourmc.data.prior import seen_before
+from fourmc.data.seen import seen_by_shipped
 from fourmc.data.splits import split_kind
 from fourmc.errors import UserError
 from fourmc.evaluation.assessment import assess
@@ -32,7 +35,7 @@ def evaluate(session: Session, model: str, dataset: str, whole: bool) -> Result:
         held_out = parts.test if parts else source.examples
         label = parts.info.test_label if parts else "whole dataset"
         megabases = parts.info.test_megabases if parts else source.megabases
-        clear, note = _clear_of_training(held_out, location.fitted_on(store, card), model)
+        clear, note = _clear_of_training(held_out, location.fitted_on(store, card), card, model)
         log_subject(run, location, source)
         scored_megabases = megabases and megabases * len(clear) / len(held_out)
         assessment = assess(predictor, clear, label + note, parts.train if parts else None, scored_megabases)
@@ -62,13 +65,14 @@ def log_subject(run: Run, location: Location, dataset: Dataset) -> None:
     results.log_datasets(run, {dataset.name: dataset.digest}, "evaluation")
 
 
-def _clear_of_training(held_out: Examples, own: Partition | None, model: str) -> tuple[Examples, str]:
+def _clear_of_training(held_out: Examples, own: Partition | None, card: ModelCard, model: str) -> tuple[Examples, str]:
     """Benchmarks share windows. Returns those that the model has not seen, and a note for the split's label."""
-    if own is None:
+    if own is None and not card.pretrained:
         return held_out, ", overlap with the model's training unknown"
-    if np.array_equal(own.test.windows, held_out.windows):
-        return held_out, ""
-    clear = without_overlap(held_out, np.concatenate([own.development.windows, own.pooled.windows]))
+    seen = seen_before(own, held_out.windows) if own else seen_by_shipped(held_out.windows)
+    if own and not np.array_equal(own.test.windows, held_out.windows):
+        seen |= overlapping(held_out.windows, np.concatenate([own.development.windows, own.pooled.windows]))
+    clear = held_out[~seen]
     if clear.positives in (0, len(clear)):
         raise UserError(f"{model} was fitted on these windows, or ones that overlap them. Use other data.")
     dropped = len(held_out) - len(clear)

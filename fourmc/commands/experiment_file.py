@@ -22,6 +22,7 @@ MOST_CELLS = 10_000
 _ROW_NOTES = ("name", "published", "aim")
 
 Fields = dict[str, Any]
+View = Literal["table", "roc", "grid", "selection", "search", "audit", "baseline", "explanation", "base", "shipped"]
 
 
 class Table(Record):
@@ -30,7 +31,7 @@ class Table(Record):
     title: str
     step: str
     note: str = ""
-    view: Literal["table", "roc", "grid", "selection", "search", "audit", "baseline", "explanation"] = "table"
+    view: View = "table"
     show: tuple[str, ...] = ()  # Metrics for the report, such as `test.mcc`. A row's `published` are in this order.
     shared: Fields = Field(default_factory=dict)
     vary: dict[str, list[Any]] = Field(default_factory=dict)

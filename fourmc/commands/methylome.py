@@ -13,6 +13,7 @@ from fourmc.commands.scan import ScanSummary, scan
 from fourmc.commands.session import Session
 from fourmc.data.methylome import Methylome
 from fourmc.data.partition import Partition
+from fourmc.data.seen import seen_by_shipped
 from fourmc.formats.outputs import check_output
 from fourmc.interpret.discordance import Discordance, find_discordant, held_out_scores
 from fourmc.reporting.discordance import chapter
@@ -73,4 +74,6 @@ def _discordance(store: Store, methylome: Methylome, partition: Partition, teach
         unseen = ~np.isin(examples.blocks, blocks)
         scores = np.full(len(examples), np.nan)
         scores[unseen] = predictor.score(examples.windows[unseen])
+    if predictor.card.pretrained:
+        scores[seen_by_shipped(examples.windows)] = np.nan
     return find_discordant(methylome, scores, predictor.card.mark)

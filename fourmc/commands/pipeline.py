@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fourmc.commands.base_candidate import teacher_with_base
 from fourmc.commands.distil import distil
 from fourmc.commands.ensemble import ensemble
 from fourmc.commands.evaluate import evaluate
@@ -19,6 +20,7 @@ from fourmc.data.species import canonical_species
 from fourmc.errors import UserError
 from fourmc.fingerprint import digest, fingerprint
 from fourmc.options import (
+    BASE,
     SEARCH_FOLDS,
     DataConfig,
     FitConfig,
@@ -133,10 +135,14 @@ def _teacher(session: Session, run: Run, stages: Stages, partition: Partition) -
             result = fit(session, partition, replace(config, model=model), test=False)
             scores[resolve_uri(session.store, result.model)] = result.score
     if joined := ensemble(session, list(scores), stages.after.ensemble, config, partition):
-        return joined.model
-    if not scores:
+        teacher = joined.model
+    elif scores:
+        teacher = max(scores, key=scores.__getitem__).uri
+    else:
         raise UserError("The models of this search have been deleted. Add --rerun to fit them again.")
-    return max(scores, key=scores.__getitem__).uri
+    if BASE in stages.after.family:
+        return teacher_with_base(session, teacher, list(scores), stages.after.ensemble, config, partition)
+    return teacher
 
 
 def _searched(
@@ -163,7 +169,7 @@ def _model_of_run(store: Store, run_id: str) -> StoredModel | None:
 
 
 def _families(config: PipelineConfig) -> list[str]:
-    return [family for family in config.family if family != "none"]
+    return [family for family in config.family if family not in ("none", BASE)]
 
 
 def _promote_once(run: Run, partition: Partition, student: str, rivals: Rivals) -> Promotion:

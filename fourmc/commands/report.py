@@ -41,7 +41,8 @@ def _chapters(store: Store) -> Iterator[Chapter]:
     searches = _latest(store, "search").items()
     yield Chapter("searches", "Searches", [block for each in searches for block in experiments.search(*each)])
     if audits := _latest(store, "audit"):
-        yield Chapter("audits", "Data audits", [tables.audit_table(audits.values())])
+        both = tables.audit_table(audits.values()), tables.shortcut_table(audits.values())
+        yield Chapter("audits", "Data audits", [table for table in both if len(table)])
     if explained := _latest(store, "explain"):
         yield Chapter("explained-models", "Explanations", list(experiments.explained(explained)))
     for run in store.runs({Tag.KIND: "experiment"}, order="attributes.run_name"):
@@ -81,6 +82,7 @@ def _leaderboards(store: Store) -> Iterator[Block]:
                 run.data.metrics.get("score", run.data.metrics["validation_score"]),
                 results.read_metrics(run),
                 run.data.metrics["windows_per_second"],
+                run.data.metrics.get("genome_recall"),
             )
             for run in ranked
         ]
@@ -90,6 +92,8 @@ def _leaderboards(store: Store) -> Iterator[Block]:
             title = f"{params['dataset']}, {params['split']}"
             if params["pool"]:
                 title += f", pooled with {params['pool']}"
+            if "lineage" in params:
+                title += f", from {params['lineage']}"
             is_rare = validation.positives < RARE_SHARE * validation.windows
             yield from models.leaderboard(title, entries, "ap" if is_rare else "auc")
 

@@ -4,9 +4,11 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fourmc.commands.fine_tune import fine_tuning
 from fourmc.commands.result import Result
 from fourmc.commands.session import Session, Step
 from fourmc.data.partition import Partition
+from fourmc.data.prior import fair_parts
 from fourmc.errors import UserError
 from fourmc.evaluation.assessment import Assessment, assess
 from fourmc.fingerprint import fingerprint
@@ -48,6 +50,10 @@ def fit(
     session: Session, partition: Partition, config: FitConfig, test: bool, teacher: Teacher | None = None
 ) -> FitResult:
     """One tracked fit, or the result of the same one before."""
+    weights = None
+    if config.init:
+        start = fine_tuning(session.store, config, partition)
+        config, partition, weights = start.config, start.partition, start.weights
     config, info = resolve(config, partition.train, partition.pooled), partition.info
 
     def work(run: Run) -> FitResult:
@@ -60,7 +66,8 @@ def fit(
         results.log_config(run, config)
         keep_partition(session.store, partition)
         try:
-            trained = train_model(config, partition, on_epoch, teacher.scorer if teacher else None, session.workers)
+            scorer = teacher.scorer if teacher else None
+            trained = train_model(config, partition, on_epoch, scorer, session.workers, weights)
         except DivergedError as error:
             raise UserError(f"Training diverged: {error}. Lower the learning_rate.") from error
         if teacher:
@@ -92,6 +99,7 @@ def log_fit(run: Run, trained: Trained, partition: Partition, test: bool) -> Fit
 
 
 def assess_on_test(predictor: Predictor, partition: Partition) -> Assessment:
+    partition = fair_parts(partition)
     info = partition.info
     return assess(predictor, partition.test, info.test_label, partition.train, info.test_megabases)
 
@@ -114,3 +122,9 @@ def from_run(
     settings: dict[str, Any] = {name: params[name] for name in names if name in params}
     settings |= {name: None for name, text in settings.items() if text == "None"}
     return dataset or params["dataset"], ModelConfig(params["arch"], {**settings, **changes})
+
+
+def init_of_run(store: Store, run_id: str) -> str | None:
+    """The network that the run started from, without which its settings would mean little."""
+    run = store.find_run(run_id.removeprefix("runs:/"))
+    return run.data.params.get("init") if run else None

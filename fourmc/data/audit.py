@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fourmc.data.dataset import Dataset, Examples, Labels, Rows
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import development_and_test
+from fourmc.data.shortcuts import FlankProfile, flank_composition_scores, flank_profile
 from fourmc.data.splits import describe_split, hold_out
 from fourmc.sequence import WINDOW
+
+_TEST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,31 @@ class Audit:
     duplicates: int  # Windows that repeat an earlier one.
     conflicts: int  # Distinct windows that carry both labels.
     leaks: list[SplitLeak]
+    positive_flanks: FlankProfile
+    negative_flanks: FlankProfile
+    # The overlap-aware split's test windows, and their scores from the base composition of their outer flanks alone.
+    held_out: Examples
+    composition_scores: NDArray[np.float64]
 
 
 def audit_dataset(dataset: Dataset) -> Audit:
     examples = dataset.examples
+    training, test = hold_out(examples, _TEST_SHARE, "overlap-aware", seed=0)
     splits = {
-        describe_split(examples, kind): hold_out(examples, 0.1, kind, seed=0) for kind in ("random", "overlap-aware")
+        "random": hold_out(examples, _TEST_SHARE, "random", seed=0),
+        describe_split(examples, "overlap-aware"): (training, test),
     }
     if dataset.published_test is not None:
         splits["published"] = development_and_test(dataset, "random")
         splits["published, training purged"] = development_and_test(dataset, "overlap-aware")
-    return Audit(*count_repeats(examples), [_leak(dataset, name, *sides) for name, sides in splits.items()])
+    return Audit(
+        *count_repeats(examples),
+        leaks=[_leak(dataset, name, *sides) for name, sides in splits.items()],
+        positive_flanks=flank_profile(examples.windows[examples.labels]),
+        negative_flanks=flank_profile(examples.windows[~examples.labels]),
+        held_out=examples[test],
+        composition_scores=flank_composition_scores(examples[training], examples.windows[test]),
+    )
 
 
 def count_repeats(examples: Examples) -> tuple[int, int]:

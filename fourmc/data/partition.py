@@ -38,6 +38,8 @@ class PartitionInfo:
     test_label: str
     test_megabases: float | None
     mark: str = MARK
+    lineage: Sequence[str] = ()  # The networks that its model starts from, the earliest first.
+    pretrained: bool = False  # Whether the earliest is the base or a shipped model, whose windows are on record.
 
     @property
     def dataset(self) -> str:
@@ -55,13 +57,21 @@ class Partition:
     validation: Examples
     test: Examples
     pooled: Examples  # For training only: from other datasets, or with blocks from the rest of a sampled genome.
+    inherited: Examples | None = None  # What the networks of its lineage were fitted on. It is not fitted on again.
 
     @property
     def development(self) -> Examples:
         return Examples.join([self.train, self.validation])
 
-    @cached_property
+    @property
     def key(self) -> str:
+        """Equal keys mean the same data, and the same networks to start from."""
+        if not self.info.lineage:
+            return self.data_key
+        return hashlib.sha256(json.dumps([self.data_key, self.info.lineage]).encode()).hexdigest()[:16]
+
+    @cached_property
+    def data_key(self) -> str:
         """Equal keys mean the same windows and labels in each part, of the same datasets, species and mark."""
         info = self.info
         content = hashlib.sha256(json.dumps([info.species, info.mark, info.datasets, info.split]).encode())
@@ -73,7 +83,10 @@ class Partition:
         return content.hexdigest()[:16]
 
     def save(self, path: Path) -> None:
-        write_archive(path, asdict(self.info), {name: getattr(self, name) for name in _PARTS})
+        parts = {name: getattr(self, name) for name in _PARTS}
+        if self.inherited:
+            parts["inherited"] = self.inherited
+        write_archive(path, asdict(self.info), parts)
 
     @classmethod
     def load(cls, path: Path) -> Self:

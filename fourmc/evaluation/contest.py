@@ -10,6 +10,7 @@ from fourmc.data.dataset import Examples
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.held_out import held_out_score
 from fourmc.evaluation.metrics import Ranking, RankingMetric, Scores, interval, ranking_metric, resamples
+from fourmc.evaluation.thresholds import genome_recall
 from fourmc.models.card import Record
 from fourmc.models.predictor import Predictor
 from fourmc.models.scorer import Logits
@@ -41,6 +42,7 @@ class Standing(Record):
     score: float
     windows_per_second: float
     behind_winner: tuple[float, float]  # The paired 95% interval of the winner's lead.
+    genome_recall: float | None = None  # The share of the sites that it finds while calling 1% of real genome.
     note: str = ""  # Where the score is not simply the one measured.
 
 
@@ -71,7 +73,16 @@ class Contest(Record):
 
     def table(self) -> list[list[str]]:
         """A header and a row for each model, as text."""
-        header = ["model", "arch", "dataset", self.metric.upper(), "winner's lead", "windows/s", "note"]
+        header = [
+            "model",
+            "arch",
+            "dataset",
+            self.metric.upper(),
+            "winner's lead",
+            "genome recall",
+            "windows/s",
+            "note",
+        ]
         return [header] + [
             [
                 each.model,
@@ -79,6 +90,7 @@ class Contest(Record):
                 each.dataset,
                 f"{each.score:.4f}",
                 "[{:+.4f}, {:+.4f}]".format(*each.behind_winner),
+                "" if each.genome_recall is None else f"{each.genome_recall:.1%}",
                 f"{each.windows_per_second:,.0f}",
                 each.note,
             ]
@@ -204,6 +216,12 @@ def _rates(entrants: Sequence[Entrant], windows: Windows) -> dict[str, float]:
     return rates
 
 
+def lead_interval(predictor: Predictor, other: Predictor, validation: Examples) -> tuple[float, float]:
+    """The paired 95% interval of the first model's lead."""
+    entrants = [Entrant("first", predictor), Entrant("second", other)]
+    return _Evidence(entrants, validation, None).lead_interval("first", "second")
+
+
 def hold_contest(entrants: Sequence[Entrant], validation: Examples, training: Examples | None = None) -> Contest:
     """Put the model in use first, so that it survives a tie. `training` is what the out-of-fold scores are of."""
     evidence = _Evidence(entrants, validation, training)
@@ -219,6 +237,7 @@ def hold_contest(entrants: Sequence[Entrant], validation: Examples, training: Ex
             score=scores[each.name],
             windows_per_second=rates[each.name],
             behind_winner=evidence.lead_interval(winner, each.name),
+            genome_recall=genome_recall(each.predictor.card, evidence.validation.scores[each.name][validation.labels]),
             note=rating.notes.get(each.name, ""),
         )
         for each in entrants

@@ -24,6 +24,10 @@ class OutOfFold:
         folds = np.repeat(np.arange(1, len(rows) + 1), [len(each) for each in rows])
         return cls(np.concatenate(rows), folds, np.concatenate(logits))
 
+    def among(self, rows: Rows) -> "OutOfFold":
+        kept = np.isin(self.rows, rows)
+        return OutOfFold(self.rows[kept], self.folds[kept], self.logits[kept])
+
     def by_row(self) -> tuple[Rows, Logits]:
         """The rows that were held out, in order, and the mean logit of each."""
         counts = np.bincount(self.rows)

@@ -1,16 +1,22 @@
 """Turning log-odds into calibrated scores and named cut-offs, on validation windows."""
 
+from typing import Literal
+
 import numpy as np
 from scipy.optimize import minimize
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.evaluation.metrics import Scores
-from fourmc.models.card import Calibration, Stringency
+from fourmc.models.card import Calibration, ModelCard, Stringency
 from fourmc.models.scorer import Logits, sigmoid
 
 BALANCED = "balanced"
 BEST_F1 = "best-f1"
-FALSE_POSITIVE_RATES = {"low": 0.05, "medium": 0.01, "high": 0.001}
+ONE_PERCENT = "medium"
+FALSE_POSITIVE_RATES = {"low": 0.05, ONE_PERCENT: 0.01, "high": 0.001}
+_ROUGHLY_ONE_PERCENT = 0.0125  # An import's cut-off is set on its own negatives, and may pass far more of a genome.
+
+SetOn = Literal["negatives", "background", "both"]  # Where a cut-off must keep to its rate.
 
 
 def fit_calibration(labels: Labels, logits: Logits) -> Calibration:
@@ -28,27 +34,49 @@ def fit_calibration(labels: Labels, logits: Logits) -> Calibration:
     return Calibration(slope=slope / spread, intercept=intercept)
 
 
-def fit_stringencies(validation: Examples, scores: Scores, *background: Scores) -> tuple[dict[str, Stringency], str]:
-    """The named cut-offs, and the name of the default one. Each rate holds on the negatives and on any `background`."""
-    samples = (scores[~validation.labels], *background)
+def fit_stringencies(
+    validation: Examples, scores: Scores, background: Scores | None = None, set_on: SetOn = "both"
+) -> tuple[dict[str, Stringency], str]:
+    """The named cut-offs, and the name of the default one.
+
+    `background` holds the scores of a genome's cytosines, real or simulated. Without it, the validation windows are
+    taken to be all the cytosines of their stretch, as a methylome's are.
+    """
+    negatives = scores[~validation.labels]
+    if background is None:
+        samples = measured = [negatives]
+    else:
+        samples = {"negatives": [negatives], "background": [background], "both": [negatives, background]}[set_on]
+        measured = [*samples, background]
     cutoffs = {BALANCED: 0.5}
     for name, rate in FALSE_POSITIVE_RATES.items():
-        cutoffs[name] = max(_cutoff_passing(rate, negatives) for negatives in samples)
+        cutoffs[name] = max(_cutoff_passing(rate, sample) for sample in samples)
     if validation.positives_are_rare:
         cutoffs[BEST_F1] = _best_f1_cutoff(validation.labels, scores)
         # The best F1 of a clean methylome can be stricter than any fixed rate, and `high` must be stricter still.
         tenth = float((samples[0] >= cutoffs[BEST_F1]).mean()) / 10
         cutoffs["high"] = max(cutoffs["high"], cutoffs[BEST_F1], _cutoff_passing(tenth, samples[0]))
-    stringencies = {
-        name: Stringency(
+    stringencies = {}
+    for name, cutoff in cutoffs.items():
+        recall = float((scores[validation.labels] >= cutoff).mean())
+        share_called = _share_passing(cutoff, scores if background is None else background)
+        stringencies[name] = Stringency(
             score=cutoff,
-            false_positive_rate=max(((negatives >= cutoff).sum() + 1) / (len(negatives) + 1) for negatives in samples),
-            recall=(scores[validation.labels] >= cutoff).mean(),
+            false_positive_rate=max(_share_passing(cutoff, sample) for sample in measured),
+            recall=recall,
+            share_called=share_called,
+            enrichment=recall / share_called,
         )
-        for name, cutoff in cutoffs.items()
-    }
     # The default never lets more than 1% of the negatives through, whatever F1 would gain by it.
-    return stringencies, BEST_F1 if cutoffs.get(BEST_F1, 0) >= cutoffs["medium"] else "medium"
+    return stringencies, BEST_F1 if cutoffs.get(BEST_F1, 0) >= cutoffs[ONE_PERCENT] else ONE_PERCENT
+
+
+def genome_recall(card: ModelCard, site_scores: Scores) -> float | None:
+    """The share of these sites that pass the model's 1% cut-off, where that was set on held-out real genome."""
+    stringency = card.stringencies.get(ONE_PERCENT)
+    if card.background != "real" or stringency is None or stringency.false_positive_rate > _ROUGHLY_ONE_PERCENT:
+        return None
+    return float((site_scores >= stringency.score).mean())
 
 
 def reported_cutoff(stringencies: dict[str, Stringency]) -> float:
@@ -60,6 +88,11 @@ def _cutoff_passing(rate: float, negatives: Scores) -> float:
     """A new negative beats the kth highest of n with probability k / (n + 1)."""
     rank = max(1, int(rate * (len(negatives) + 1)))
     return float(np.nextafter(np.sort(negatives)[-rank], 2))
+
+
+def _share_passing(cutoff: float, scores: Scores) -> float:
+    """The chance that a new window passes, which a finite sample never shows to be zero."""
+    return (int((scores >= cutoff).sum()) + 1) / (len(scores) + 1)
 
 
 def _best_f1_cutoff(labels: Labels, scores: Scores) -> float:

@@ -1,7 +1,7 @@
 """The model card: everything about a model except its weights."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -13,6 +13,8 @@ CAVEAT = (
     "A score measures resemblance to the training calls. SMRT sequencing overcalls 4mC, above all in animals and "
     "plants (O'Brown et al. 2019, PMC6547475)."
 )
+
+BackgroundKind = Literal["real", "simulated"]
 
 
 class Record(BaseModel):
@@ -69,8 +71,11 @@ class Stringency(Record):
     """A named cut-off, with what it gave on the validation windows. A site is called at `score` or above."""
 
     score: float
-    false_positive_rate: float  # For a benchmark's model, that on simulated DNA if it is higher.
+    false_positive_rate: float  # That on a real genome, or else the higher of the negatives' and simulated DNA's.
     recall: float
+    # Of the cytosines in the card's `background`. Cards written before it was measured have none.
+    share_called: float | None = None
+    enrichment: float | None = None  # How many times as likely a call is to be a site as a random cytosine is.
 
 
 class ModelCard(Record):
@@ -88,6 +93,9 @@ class ModelCard(Record):
     default_stringency: str
     metrics: dict[str, Metrics]  # Under "validation", and "cv" and "test" where they were measured.
     teacher: str | None = None
+    background: BackgroundKind | None = None  # The DNA on which the cut-offs' `share_called` was measured.
+    lineage: tuple[str, ...] = ()  # The networks that it started from or learned from, the earliest first.
+    pretrained: bool = False  # Whether it owes anything to the base's corpus, which then cannot score it.
     mark: str = Field(MARK, pattern=r"^\w+$")
     caveat: str = CAVEAT
 

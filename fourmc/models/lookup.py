@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from ..sequence import WINDOW, Windows
-from .lanes import LANES, add, add_scaled, load, store_rectified
+from .compiling import compiled
 from .scorer import Logits
+from .simd import VECTOR_SIZE, add, add_scaled, load, store_rectified
 
-WIDTH, UNITS = 4 * LANES, 2 * LANES
+WIDTH = 4 * VECTOR_SIZE  # The usual one. Any multiple of the vector size will do.
+UNITS = 2 * VECTOR_SIZE
 # Four neighbouring dinucleotides fold exactly into one table of 5-mers, so ten lookups stand for forty.
 _STEP = 4
 _TABLES, _KMERS = (WINDOW - 1) // _STEP, 4 ** (_STEP + 1)
@@ -26,8 +27,8 @@ Floats = NDArray[np.float32]
 class LookupWeights:
     """logit = relu(relu(sum over i of pairs[i, dinucleotide at i]) @ hidden + hidden_bias) @ output + output_bias."""
 
-    pairs: Floats  # (40, 16, WIDTH); single-base terms and the first bias are folded in.
-    hidden: Floats  # (WIDTH, UNITS)
+    pairs: Floats  # (40, 16, width); single-base terms and the first bias are folded in.
+    hidden: Floats  # (width, UNITS)
     hidden_bias: Floats  # (UNITS,)
     output: Floats  # (UNITS,)
     output_bias: Floats  # ()
@@ -39,11 +40,13 @@ class LookupScorer:
 
     def __init__(self, weights: LookupWeights) -> None:
         self.weights = weights
-        pairs = weights.pairs.reshape(_TABLES, _STEP, 16, WIDTH)
+        pairs = weights.pairs.reshape(_TABLES, _STEP, 16, -1)
+        if pairs.shape[-1] % VECTOR_SIZE:
+            raise ValueError(f"A lookup network's width must be a multiple of {VECTOR_SIZE}.")
         tables = sum(pairs[:, at, np.arange(_KMERS) >> 2 * (_STEP - 1 - at) & 15] for at in range(_STEP))
         self._arrays = (
             _aligned(np.reshape(tables, -1)),
-            _aligned(weights.hidden.reshape(WIDTH * UNITS)),
+            _aligned(weights.hidden.reshape(pairs.shape[-1] * UNITS)),
             _aligned(weights.hidden_bias.reshape(UNITS)),
             _aligned(weights.output.reshape(UNITS)),
         )
@@ -67,17 +70,20 @@ class LookupScorer:
 
 def _aligned(values: Floats) -> Floats:
     """A copy that starts on a cache line, so that no vector straddles two."""
-    room = np.empty(len(values) + LANES, np.float32)
+    room = np.empty(len(values) + VECTOR_SIZE, np.float32)
     aligned = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][: len(values)]
     aligned[:] = values
     return aligned
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _logits(windows: Windows, tables: Floats, hidden: Floats, hidden_bias: Floats, output: Floats) -> Logits:
+    width = len(hidden) // UNITS
     logits = np.empty(len(windows), np.float32)
-    first, second = np.zeros(_BLOCK * WIDTH, np.float32), np.zeros(_BLOCK * UNITS, np.float32)
-    rows, totals = np.empty((_BLOCK, _TABLES), np.intp), np.empty(_BLOCK, np.float32)
+    first = np.zeros(_BLOCK * width, np.float32)
+    second = np.zeros(_BLOCK * UNITS, np.float32)
+    rows = np.empty((_BLOCK, _TABLES), np.intp)
+    totals = np.empty(_BLOCK, np.float32)
     for start in range(0, len(windows), _BLOCK):
         count = min(_BLOCK, len(windows) - start)
         # Finding the rows first leaves the next loop nothing but loads, so more of its cache misses overlap.
@@ -86,28 +92,28 @@ def _logits(windows: Windows, tables: Floats, hidden: Floats, hidden_bias: Float
                 kmer = 0
                 for offset in range(_STEP + 1):
                     kmer = 4 * kmer + windows[np.uintp(start + site), np.uintp(_STEP * table + offset)]
-                rows[site, table] = (table * _KMERS + (kmer & (_KMERS - 1))) * WIDTH
+                rows[site, table] = (table * _KMERS + (kmer & (_KMERS - 1))) * width
         for site in range(count):
-            for lane in range(0, WIDTH, LANES):
-                total = load(tables, rows[site, 0] + lane)
+            for column in range(0, width, VECTOR_SIZE):
+                total = load(tables, rows[site, 0] + column)
                 for table in range(1, _TABLES):
-                    total = add(total, load(tables, rows[site, table] + lane))
-                store_rectified(first, site * WIDTH + lane, total)
+                    total = add(total, load(tables, rows[site, table] + column))
+                store_rectified(first, site * width + column, total)
         # Four windows at a time share each row of weights, and give eight independent sums.
         for site in range(0, count, 4):
             a0 = b0 = c0 = d0 = load(hidden_bias, 0)
-            a1 = b1 = c1 = d1 = load(hidden_bias, LANES)
-            for unit in range(WIDTH):
-                low, high = load(hidden, unit * UNITS), load(hidden, unit * UNITS + LANES)
-                at = site * WIDTH + unit
-                a, b = first[np.uintp(at)], first[np.uintp(at + WIDTH)]
-                c, d = first[np.uintp(at + 2 * WIDTH)], first[np.uintp(at + 3 * WIDTH)]
+            a1 = b1 = c1 = d1 = load(hidden_bias, VECTOR_SIZE)
+            for unit in range(width):
+                low, high = load(hidden, unit * UNITS), load(hidden, unit * UNITS + VECTOR_SIZE)
+                at = site * width + unit
+                a, b = first[np.uintp(at)], first[np.uintp(at + width)]
+                c, d = first[np.uintp(at + 2 * width)], first[np.uintp(at + 3 * width)]
                 a0, a1 = add_scaled(a0, a, low), add_scaled(a1, a, high)
                 b0, b1 = add_scaled(b0, b, low), add_scaled(b1, b, high)
                 c0, c1 = add_scaled(c0, c, low), add_scaled(c1, c, high)
                 d0, d1 = add_scaled(d0, d, low), add_scaled(d1, d, high)
             for part, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
-                store_rectified(second, site * UNITS + part * LANES, sums)
+                store_rectified(second, site * UNITS + part * VECTOR_SIZE, sums)
         totals[:] = 0
         for unit in range(UNITS):
             for site in range(_BLOCK):

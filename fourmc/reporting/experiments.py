@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from fourmc.reporting import curves, explanations, searches, selection
+from fourmc.reporting import curves, explanations, pretrained, searches, selection
 from fourmc.reporting.document import Block, Chapter, Heading
 from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import (
@@ -16,6 +16,7 @@ from fourmc.reporting.tables import (
     finished_rows,
     results_table,
     row_name,
+    shortcut_table,
     with_interval,
 )
 from fourmc.sequence import BASES, FLANK
@@ -48,6 +49,12 @@ def _table(table: Json) -> Iterator[Block]:
     yield results_table(table)
     if len(claims := claims_table(table)):
         yield claims
+
+
+def _audit(table: Json) -> Iterator[Block]:
+    yield results_table(table)
+    if len(shortcuts := shortcut_table(_results(table).values())):
+        yield shortcuts
 
 
 def _roc(table: Json) -> Iterator[Block]:
@@ -177,7 +184,9 @@ VIEWS: dict[str, Callable[[Json], Iterator[Block]]] = {
     "grid": _grid,
     "selection": _selection,
     "search": _searches,
-    "audit": _table,
+    "audit": _audit,
+    "base": pretrained.base,
+    "shipped": pretrained.shipped,
     "baseline": lambda table: assessments(_results(table)),
     "explanation": lambda table: explained(_results(table)),
 }

@@ -9,6 +9,7 @@ import seaborn as sns
 
 from fourmc.evaluation.contest import Contest
 from fourmc.models.card import Metrics, ModelCard
+from fourmc.models.worth import describe_worth
 from fourmc.reporting.document import Block, Heading
 from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import metrics_table, stringency_table
@@ -23,14 +24,18 @@ class Entry:
     score: float
     metrics: Mapping[str, Metrics]
     windows_per_second: float
+    genome_recall: float | None = None
 
 
 def model_card(name: str, card: ModelCard, reason: str | None, contest: Contest | None) -> Iterator[Block]:
     yield Heading(f"{card.species}: {name}")
     taught = ", distilled from a larger model" if card.teacher else ""
     yield f"{card.arch}{taught}. Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
+    if card.lineage:
+        yield f"It descends from {', then '.join(card.lineage)}."
     yield metrics_table(card.metrics)
     yield stringency_table(card)
+    yield describe_worth(card, card.stringencies[card.default_stringency])
     if reason or contest:
         yield reason or (contest.reason if contest else "")
     if contest:
@@ -44,7 +49,8 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
     yield Heading(title)
     yield (
         f"The score is the {metric.upper()} on {validation.windows:,} validation windows ({validation.split}) and, "
-        "for a model with folds, on its out-of-fold windows too. A trial has no test metrics."
+        "for a model with folds, on its out-of-fold windows too. A trial has no test metrics. "
+        "Genome recall is the share of validation sites found while calling 1% of held-out real genome."
     )
     yield pd.DataFrame(
         {
@@ -55,6 +61,7 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
                 for part in ("validation", "test")
                 for name in (metric, "mcc")
             },
+            "genome recall": "" if entry.genome_recall is None else f"{entry.genome_recall:.1%}",
             "windows per second": f"{entry.windows_per_second:,.0f}",
         }
         for entry in entries[:_LEADERS]

@@ -83,7 +83,9 @@ def stringency_table(card: ModelCard) -> pd.DataFrame:
             "stringency": name + " (default)" * (name == card.default_stringency),
             "cut-off": f"{each.score:.4f}",
             "false-positive rate": f"{each.false_positive_rate:.2%}",
+            "cytosines called": "" if each.share_called is None else f"{each.share_called:.2%}",
             "validation recall": f"{each.recall:.1%}",
+            "enrichment": "" if each.enrichment is None else f"{each.enrichment:,.1f}",
         }
         for name, each in card.stringencies.items()
     )
@@ -102,6 +104,21 @@ def audit_table(results: Iterable[Json]) -> pd.DataFrame:
         for result in results
         for split in result["splits"]
     )
+
+
+def shortcut_table(results: Iterable[Json]) -> pd.DataFrame:
+    """Audits that were stored before shortcuts were measured have no line."""
+    lines = []
+    for result in results:
+        if "composition" not in result:
+            continue
+        line = {"dataset": result["dataset"], "flank composition's AUC": with_interval(result["composition"], "auc")}
+        for name, flanks in result["flanks"].items():
+            line[f"{name}: GC"] = f"{flanks['gc']:.0%}"
+            line[f"{name}: 3-mer spread"] = f"{flanks['spread']:.1f}"
+        random = [name for name, flanks in result["flanks"].items() if flanks["looks_random"]]
+        lines.append(line | {"unlike genomic DNA": " and ".join(random) or "neither"})
+    return pd.DataFrame(lines)
 
 
 def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:

@@ -9,12 +9,16 @@ import numpy as np
 from fourmc.errors import UserError, unknown
 from fourmc.formats.genome import Piece
 from fourmc.formats.tracks import Sites
+from fourmc.models.card import Stringency
 from fourmc.models.predictor import Predictor
+from fourmc.models.worth import describe_worth, times
 from fourmc.parallel import Workers
 from fourmc.scan.stretches import Region, Stretch, batches, cut_stretches
 from fourmc.sequence import AMBIGUOUS, FLANK, C, G, cut_windows
 
 CHUNK = 1 << 17
+# A scan's own share of calls is remarked on where it passes the card's by more than chance would explain.
+_FEWEST_CALLS_TO_COMPARE, _NOTABLE_EXCESS = 100, 1.5
 
 
 @dataclass
@@ -38,8 +42,10 @@ class Scan:
         stretches = cut_stretches(pieces, self.chunk, self.circular, self.lengths)
         work = batches(self.region.clip(stretches) if self.region else stretches, self.chunk)
         for sites, bases, scored, skipped in workers.map(partial(_score, self.predictor, self.cutoff), work):
-            self.bases, self.scored = self.bases + bases, self.scored + scored
-            self.called, self.skipped = self.called + len(sites.scores), self.skipped + skipped
+            self.bases += bases
+            self.scored += scored
+            self.called += len(sites.scores)
+            self.skipped += skipped
             yield sites
         if self.region and not self.bases:
             if self.region.contig not in self.lengths:
@@ -49,16 +55,49 @@ class Scan:
             )
 
     def summary(self) -> dict[str, str | float | None]:
-        """The false calls assume that nearly every site is unmethylated, and like those that set the cut-offs."""
-        named = self.predictor.card.stringencies.values()
-        rates = [each.false_positive_rate for each in named if each.score <= self.cutoff]
+        """The counts, and what a call is worth. A cut-off that the card does not name has no `recall` or `worth`."""
+        card = self.predictor.card
+        named = next((each for each in card.stringencies.values() if each.score == self.cutoff), None)
         return {
-            "species": self.predictor.card.species,
-            "recall": next((each.recall for each in named if each.score == self.cutoff), None),
+            "species": card.species,
             "contigs": len(self.lengths),
             **{name: getattr(self, name) for name in ("bases", "scored", "called", "skipped", "cutoff")},
-            "expected_false_calls": min(self.called, round(min(rates) * self.scored)) if rates else None,
+            "share_called": self.called / self.scored if self.scored else None,
+            "recall": named.recall if named else None,
+            "enrichment": named.enrichment if named else None,
+            "background": card.background,
+            "expected_false_calls": self._false_calls(),
+            "worth": self._worth(named) if named else None,
         }
+
+    def _false_calls(self) -> int | None:
+        """At most. Only a methylome labels every cytosine, so only its model can promise fewer than it calls."""
+        looser = [each for each in self.predictor.card.stringencies.values() if each.score <= self.cutoff]
+        if not looser:
+            return None
+        nearest = max(looser, key=lambda each: each.score)
+        if nearest.share_called is not None and not _knows_true_calls(nearest):
+            return self.called
+        return min(self.called, round(nearest.false_positive_rate * self.scored))
+
+    def _worth(self, named: Stringency) -> str:
+        sentences = [describe_worth(self.predictor.card, named)]
+        if named.share_called is None:
+            return sentences[0]
+        expected = named.share_called * self.scored
+        if self.called >= _FEWEST_CALLS_TO_COMPARE and self.called > _NOTABLE_EXCESS * expected:
+            enrichment = named.recall * self.scored / self.called
+            sentences.append(
+                f"This sequence has {times(self.called / expected)} that share of calls. "
+                f"Unless it is richer in sites, a call here is only {times(enrichment)} as likely."
+            )
+        elif _knows_true_calls(named) and (false_calls := self._false_calls()) != self.called:
+            sentences.append(f"About {false_calls:,} of the calls may be false.")
+        return " ".join(sentences)
+
+
+def _knows_true_calls(stringency: Stringency) -> bool:
+    return stringency.false_positive_rate < (stringency.share_called or 0)
 
 
 def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[Sites, int, int, int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fourmc.data.species import canonical_species
+from fourmc.data.species import canonical_species, catalogue_species
 from fourmc.errors import UserError, unknown
 from fourmc.models.bundle import MANIFEST, load_bundle
 from fourmc.models.predictor import Predictor
@@ -88,10 +88,12 @@ def locate(model: str | os.PathLike[str]) -> Location:
             )
         return Location(model, model, in_store=True)
     if model.startswith(SHIPPED_PREFIX):
-        return _among(shipped(), model.removeprefix(SHIPPED_PREFIX))
+        return _among(shipped(), catalogue_species(model.removeprefix(SHIPPED_PREFIX)))
     if os.sep in model or (Path(model) / MANIFEST).is_file():
         return Location(model, f"the bundle {model}", Path(model))
     species = canonical_species(model)
+    if catalogue_species(species) != species and species not in champions():
+        model = species = catalogue_species(species)
     champion = Workspace.find().champion(species)
     if isinstance(champion, StoredChampion):
         return _champion(champion.uri, champion.bundle)

@@ -10,8 +10,10 @@ from mlflow.entities import DatasetInput, InputTag
 from mlflow.entities import Run as MlflowRun
 
 from fourmc.data.partition import Partition, PartitionInfo
+from fourmc.data.prior import fair_parts
 from fourmc.evaluation.assessment import Assessment
 from fourmc.evaluation.crossval import CrossValidation
+from fourmc.evaluation.thresholds import genome_recall
 from fourmc.models.card import METRICS, Metrics
 from fourmc.options import FitConfig
 from fourmc.tracking.models import StoredModel, log_model
@@ -44,6 +46,8 @@ def log_datasets(run: Run, datasets: Mapping[str, str], context: str) -> None:
 def log_partition(run: Run, info: PartitionInfo) -> None:
     log_datasets(run, info.datasets, "training")
     run.log({"split": info.split_label})
+    if info.lineage:
+        run.log({"lineage": " > ".join(info.lineage)})
 
 
 def log_config(run: Run, config: FitConfig) -> None:
@@ -52,6 +56,8 @@ def log_config(run: Run, config: FitConfig) -> None:
         {"arch": model.arch, **asdict(config.training), **asdict(config.folds), **model.settings},
         tags={Tag.ARCH: model.arch},
     )
+    if config.init:
+        run.log({"init": config.init})
 
 
 def log_epochs(run: Run, epochs: Sequence[Epoch]) -> None:
@@ -106,6 +112,9 @@ def log_trained(run: Run, trained: Trained, partition: Partition, assessment: As
     if assessment:
         predictor = predictor.with_metrics({"test": assessment.metrics})
     summary = {name: getattr(trained, name) for name in ("validation_score", "windows_per_second", "fit_seconds")}
+    sites = fair_parts(partition).validation.labels
+    if (recall := genome_recall(predictor.card, trained.validation_scores[sites])) is not None:
+        summary["genome_recall"] = recall
     model = log_model(run, predictor, {Tag.PARTITION: partition.key, Tag.DEVICE: trained.device}, summary)
     log_metrics(run, trained.predictor.card.metrics, model.id)
     run.log(series={"score": {FINAL_STEP: trained.score}}, model_id=model.id)

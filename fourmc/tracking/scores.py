@@ -5,6 +5,7 @@ import pandas as pd
 
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.partition import Partition
+from fourmc.data.prior import seen_before
 from fourmc.evaluation.held_out import OutOfFold
 from fourmc.evaluation.metrics import Scores
 from fourmc.models.predictor import calibrated
@@ -16,9 +17,11 @@ SCORES_FILE = "scores.parquet"
 
 def log_scores(run: Run, trained: Trained, partition: Partition, with_test: bool) -> None:
     """A window is given by its part and its row there. The windows themselves are kept once, with the partition."""
-    tables = [_table("validation", partition.validation, trained.validation_scores)]
+    rows = np.flatnonzero(~seen_before(partition, partition.validation.windows))
+    tables = [_table("validation", partition.validation, trained.validation_scores, rows)]
     if with_test:
-        tables.append(_table("test", partition.test, trained.predictor.score(partition.test.windows)))
+        rows = np.flatnonzero(~seen_before(partition, partition.test.windows))
+        tables.append(_table("test", partition.test, trained.predictor.score(partition.test.windows[rows]), rows))
     if held := trained.out_of_fold:
         scores = calibrated(held.logits, trained.predictor.card.calibration)
         table = _table("train", partition.train, scores, held.rows)
@@ -40,7 +43,6 @@ def read_out_of_fold(store: Store, run_id: str) -> OutOfFold | None:
     )
 
 
-def _table(part: str, examples: Examples, scores: Scores, rows: Rows | None = None) -> pd.DataFrame:
-    rows = np.arange(len(examples)) if rows is None else rows
+def _table(part: str, examples: Examples, scores: Scores, rows: Rows) -> pd.DataFrame:
     columns = {"row": rows.astype(np.int32), "fold": np.int32(0), "label": examples.labels[rows], "score": scores}
     return pd.DataFrame({"part": part} | columns)

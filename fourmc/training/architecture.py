@@ -1,7 +1,7 @@
 """What an architecture provides: typed settings, their search space, and a way to fit them."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
 
@@ -35,6 +35,12 @@ class IntRange:
 
 
 Dimension = FloatRange | IntRange | tuple[Any, ...]  # A tuple lists the choices: numbers, text, booleans or None.
+
+
+class LogitSource(Protocol):
+    """All that a teacher has to be."""
+
+    def logits(self, windows: Windows) -> Logits: ...
 
 
 class Fitted(Protocol):
@@ -74,8 +80,9 @@ class FitJob:
     seed: int
     split: SplitKind = "overlap-aware"  # For any folds made inside the fit.
     earlier: tuple[Examples, ...] = ()  # Sets to train through before `train`, where `trains_in_stages`.
-    teacher: Scorer | None = None
+    teacher: LogitSource | None = None
     on_epoch: Callable[[Epoch], None] = lambda epoch: None  # May raise, to end the fit.
+    initial_weights: Sequence[np.ndarray] | None = None  # A network's, as `get_weights` gives them.
 
 
 class DivergedError(Exception):

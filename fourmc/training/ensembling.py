@@ -17,6 +17,7 @@ from fourmc.models.predictor import Predictor
 from fourmc.models.scorer import Logits, Scorer, sigmoid
 from fourmc.options import FitConfig, ModelConfig
 from fourmc.sequence import Windows
+from fourmc.training.architecture import LogitSource
 from fourmc.training.members import Fit
 from fourmc.training.trainer import Trained, finish_model
 
@@ -66,7 +67,7 @@ def greedy_weights(examples: Examples, probabilities: Scores, picks: int) -> NDA
     return counts / picks
 
 
-def drawn_logits(scorer: Scorer, windows: Windows, random: np.random.Generator) -> Logits:
+def drawn_logits(scorer: LogitSource, windows: Windows, random: np.random.Generator) -> Logits:
     """Each window's logit from one member, drawn by weight.
 
     On average the probability is the ensemble's, which is all that a student needs, at the cost of a single model.

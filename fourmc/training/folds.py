@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.partition import Partition, without_overlap
+from fourmc.data.prior import can_score, seen_before
 from fourmc.data.splits import describe_split
 from fourmc.errors import UserError
 from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, describe_folds, make_folds, summarise_folds
@@ -38,19 +39,38 @@ class FoldFit:
 
 
 def fit_fold(
-    config: FitConfig, partition: Partition, fold: Fold, on_epoch: Callable[[Epoch], None] | None = None
+    config: FitConfig,
+    partition: Partition,
+    fold: Fold,
+    on_epoch: Callable[[Epoch], None] | None = None,
+    initial_weights: Sequence[np.ndarray] | None = None,
 ) -> FoldFit:
     """A fold of the training part. With `on_epoch`, a sample of its held-out windows is scored after each epoch."""
     start = time.perf_counter()
-    held_out = partition.train[fold.held_out]
+    rows = scoring_rows(partition, fold)
+    held_out = partition.train[rows]
     job = FitJob(partition.train[fold.fitted], None, config.training.seed, partition.info.split)
+    job = replace(job, initial_weights=initial_weights)
     if on_epoch:
         job = replace(job, validation=_watched(held_out, config), on_epoch=on_epoch)
     if stops_early(config):
         job = with_stopping_windows(job)
     fit = fit_model(config, job, without_overlap(partition.pooled, held_out.windows))
     logits = require_finite(fit.scorer.logits(held_out.windows))
-    return FoldFit(fit, fold.held_out, logits, time.perf_counter() - start)
+    return FoldFit(fit, rows, logits, time.perf_counter() - start)
+
+
+def scoring_rows(partition: Partition, fold: Fold) -> Rows:
+    """The fold's held-out rows, less those that the model's starting network has seen."""
+    if not partition.info.lineage:
+        return fold.held_out
+    rows = fold.held_out[~seen_before(partition, partition.train.windows[fold.held_out])]
+    if len(rows) < len(fold.held_out) and not can_score(partition.train[rows]):
+        raise UserError(
+            f"{partition.info.lineage[-1]} has seen nearly all the training windows of {partition.info.dataset}, so "
+            "they cannot score a model that starts from it. Leave out --folds."
+        )
+    return rows
 
 
 def cross_validate(

@@ -30,12 +30,16 @@ def architecture(model: ModelConfig) -> Settings:
     return settings_class(model.arch).parse(model.settings)
 
 
-def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
-    """With every setting checked and spelt out, for a fit on these examples."""
+def windows_per_epoch(config: FitConfig, train: Examples, pooled: Examples) -> int:
     both = Examples.join([pooled, train]) if len(pooled) else train
     # Each window trains all but one of the fold models, which share the budget of one fit.
     passes = max(1, config.folds.folds - 1)
-    count = passes * thinned_size(both, config.training.negatives_per_positive)
+    return passes * thinned_size(both, config.training.negatives_per_positive)
+
+
+def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
+    """With every setting checked and spelt out, for a fit on these examples."""
+    count = windows_per_epoch(config, train, pooled)
 
     def spelt_out(model: ModelConfig) -> dict[str, object]:
         return architecture(model).for_windows(count).model_dump()
@@ -49,6 +53,8 @@ def describe(config: FitConfig) -> str:
     """Such as `3 x convnet + gradient-boosting`."""
     training = config.training
     text = " + ".join([config.model.arch, *training.partners])
+    if config.init:
+        text = f"{text} from {config.init}"
     if training.ensemble > 1:
         text = f"{training.ensemble} x {text}"
     return f"bootstrapped {text}" if training.bootstrap else text
@@ -101,6 +107,8 @@ def _fit_member(config: FitConfig, job: FitJob, pooled: Examples, number: int) -
 
     validation = job.validation if number == 0 or settings.needs_validation else None
     job = replace(job, train=train, earlier=tuple(earlier), validation=validation, seed=seed, on_epoch=on_epoch)
+    if is_partner:
+        job = replace(job, initial_weights=None)
     # A product divided among threads is summed in another order, so the fit would depend on the cores.
     with threadpool_limits(1):
         return Fit(settings.fit(job).export(), epochs, settings.device())

@@ -8,6 +8,7 @@ from fourmc.training.architecture import Settings
 # Modules are named, not imported, so that fitting a forest never loads TensorFlow.
 ARCHITECTURES = {
     "convnet": "neural.convnet:ConvnetSettings",
+    "residual": "neural.residual:ResidualSettings",
     "lookup": "neural.lookup:LookupSettings",
     "cnn": "neural.deepdna4mc:CnnSettings",
     "rnn": "neural.deepdna4mc:RnnSettings",

@@ -3,12 +3,13 @@
 import numpy as np
 
 from fourmc.data.dataset import Examples
-from fourmc.sequence import FLANK, WINDOW, C, G, Windows, cut_windows, kmer_codes, reverse_complement
+from fourmc.data.genomes import cytosine_windows
+from fourmc.data.shortcuts import outer_flanks
+from fourmc.sequence import FLANK, WINDOW, C, Windows, kmer_codes, reverse_complement
 
 _CHUNK = 1 << 16
 _HIGHEST_MUTATION_RATE = 0.15
 _MARKOV_ORDER = 3
-_OUTER = 14  # This many bases at each end of a window are too far from the site to share its bias.
 _CHAINS, _CHAIN_LENGTH = 500, 90  # Some 10,000 cytosines, of which a tenth of a percent can still be counted.
 
 
@@ -33,7 +34,7 @@ def synthetic_windows(real: Examples, count: int, seed: int) -> Windows:
 
 def background_windows(real: Windows) -> Windows:
     """The cytosines of simulated DNA, from a Markov chain with the composition of the real windows' outer bases."""
-    ends = np.concatenate([real[:, :_OUTER], real[:, -_OUTER:]])
+    ends = outer_flanks(real)
     words = kmer_codes(np.concatenate([ends, reverse_complement(ends)]), _MARKOV_ORDER + 1)
     counts = 1 + np.bincount(words.ravel(), minlength=4 ** (_MARKOV_ORDER + 1)).reshape(-1, 4)
     random = np.random.default_rng(0)
@@ -41,5 +42,4 @@ def background_windows(real: Windows) -> Windows:
     for position in range(_CHAIN_LENGTH):
         chains[:, position] = random.multinomial(1, counts[contexts] / counts[contexts].sum(1, keepdims=True)).argmax(1)
         contexts = (4 * contexts + chains[:, position]) % len(counts)
-    rows, offsets, minus = np.nonzero(chains[:, FLANK:-FLANK, None] == [C, G])
-    return cut_windows(chains.ravel(), rows * _CHAIN_LENGTH + FLANK + offsets, minus == 1)
+    return cytosine_windows(chains)

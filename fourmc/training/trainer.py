@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from fourmc import __version__
-from fourmc.data.catalogue import benchmarks
 from fourmc.data.partition import Partition
+from fourmc.data.prior import fair_parts
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.contest import scoring_rate
 from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, describe_folds, make_folds, summarise_folds
@@ -23,15 +23,15 @@ from fourmc.models.scorer import Scorer
 from fourmc.options import FitConfig
 from fourmc.parallel import INLINE, Workers
 from fourmc.training.architecture import Epoch, FitJob, require_finite
+from fourmc.training.background import background_for
 from fourmc.training.folds import FoldFit, fit_fold
 from fourmc.training.members import Fit, fit_model, stops_early, with_stopping_windows
-from fourmc.training.synthetic import background_windows
 
 
 @dataclass(frozen=True)
 class Trained:
     predictor: Predictor
-    validation_scores: Scores  # One for each validation window.
+    validation_scores: Scores  # One for each validation window that may score it.
     out_of_fold: OutOfFold | None
     cv: CrossValidation | None
     validation_score: float  # AUC, or average precision where positives are rare.
@@ -47,17 +47,19 @@ def train_model(
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
     teacher: Scorer | None = None,
     workers: Workers = INLINE,
+    initial_weights: Sequence[np.ndarray] | None = None,
 ) -> Trained:
     """With folds, the model is the average of its fold models. The test part is never read."""
     split, seed = partition.info.split, config.training.seed
     if folds := make_folds(config.folds, partition.train, split, seed):
-        fit = partial(_fit_numbered_fold, config, without_test(partition))
+        fit = partial(_fit_numbered_fold, config, without_test(partition), initial_weights)
         fits = list(workers.for_tasks(len(folds)).map(fit, enumerate(folds)))
         for epoch in fits[0].fit.epochs:
             on_epoch(epoch)
         return from_folds(config, partition, fits)
     start = time.perf_counter()
-    job = FitJob(partition.train, partition.validation, seed, split, teacher=teacher, on_epoch=on_epoch)
+    job = FitJob(partition.train, fair_parts(partition).validation, seed, split, teacher=teacher, on_epoch=on_epoch)
+    job = replace(job, initial_weights=initial_weights)
     # A random split follows the papers, which stop on the validation part. Its models never compete.
     if stops_early(config) and split != "random":
         job = with_stopping_windows(job)
@@ -80,8 +82,9 @@ def finish_model(
     config: FitConfig, partition: Partition, fit: Fit, out_of_fold: OutOfFold | None, seconds: float
 ) -> Trained:
     """Calibrate a scorer, set its cut-offs, and measure it on what was held out."""
-    validation = partition.validation
-    card, scores = _card(config, partition, fit.scorer)
+    fair = fair_parts(partition)
+    validation = fair.validation
+    card, scores = _card(config, fair, fit.scorer)
     held_out, cv = [(validation, scores)], None
     if out_of_fold:
         cv = _cross_validation(config, partition, card, out_of_fold)
@@ -102,10 +105,12 @@ def finish_model(
     )
 
 
-def _fit_numbered_fold(config: FitConfig, partition: Partition, numbered: tuple[int, Fold]) -> FoldFit:
+def _fit_numbered_fold(
+    config: FitConfig, partition: Partition, initial_weights: Sequence[np.ndarray] | None, numbered: tuple[int, Fold]
+) -> FoldFit:
     """The first fold gives the learning curves."""
     number, fold = numbered
-    return fit_fold(config, partition, fold, (lambda epoch: None) if number == 0 else None)
+    return fit_fold(config, partition, fold, (lambda epoch: None) if number == 0 else None, initial_weights)
 
 
 def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[ModelCard, Scores]:
@@ -114,11 +119,11 @@ def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[Mode
     logits = require_finite(scorer.logits(validation.windows))
     calibration = fit_calibration(validation.labels, logits)
     scores = calibrated(logits, calibration)
-    backgrounds = []
-    if info.dataset in benchmarks():
-        # A benchmark's negatives are easier than a genome's cytosines, so cut-offs set on them alone pass too many.
-        backgrounds.append(calibrated(scorer.logits(background_windows(partition.train.windows)), calibration))
-    stringencies, default = fit_stringencies(validation, scores, *backgrounds)
+    if background := background_for(partition):
+        genome_scores = calibrated(require_finite(scorer.logits(background.windows)), calibration)
+        stringencies, default = fit_stringencies(validation, scores, genome_scores, background.set_on)
+    else:
+        stringencies, default = fit_stringencies(validation, scores)
     groups = held_out_groups(validation, info.split)
     metrics = measure(validation.labels, scores, reported_cutoff(stringencies), info.split_label, groups)
     training = asdict(config.training)
@@ -137,6 +142,9 @@ def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[Mode
         default_stringency=default,
         metrics={"validation": metrics},
         mark=info.mark,
+        background=background.kind if background else "real",
+        lineage=tuple(info.lineage),
+        pretrained=info.pretrained,
     )
     return card, scores
 
@@ -149,4 +157,8 @@ def _cross_validation(
     cutoff = reported_cutoff(card.stringencies)
     in_folds = (out_of_fold.folds == number for number in np.unique(out_of_fold.folds))
     folds = [FoldScores(labels[rows], scores[rows], cutoff) for rows in in_folds]
-    return summarise_folds(folds, partition.train, f"{partition.info.split_label}, {describe_folds(config.folds)}")
+    label = f"{partition.info.split_label}, {describe_folds(config.folds)}"
+    if not partition.info.lineage:
+        return summarise_folds(folds, partition.train, label)
+    scored = partition.train[np.unique(out_of_fold.rows)]
+    return summarise_folds(folds, scored, f"{label}, only windows that the starting network has not seen")

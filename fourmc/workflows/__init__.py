@@ -8,6 +8,7 @@ from fourmc.workflows.analysis import evaluate, explain, report, select
 from fourmc.workflows.datasets import audit, import_dataset, methylome
 from fourmc.workflows.experiments import run
 from fourmc.workflows.fitting import cv, distil, pipeline, search, search_space, train
+from fourmc.workflows.pretraining import pretrain, ship
 from fourmc.workflows.registry import clean, export, import_model, models, promote
 from fourmc.workflows.scoring import encode, predict, scan, variants
 
@@ -26,6 +27,7 @@ __all__ = [
     "models",
     "pipeline",
     "predict",
+    "pretrain",
     "promote",
     "report",
     "run",
@@ -33,6 +35,7 @@ __all__ = [
     "search",
     "search_space",
     "select",
+    "ship",
     "train",
     "variants",
 ]

@@ -9,6 +9,7 @@ from fourmc import defaults
 from fourmc import options as o
 from fourmc.arguments import command
 from fourmc.options import (
+    BASE,
     DataConfig,
     File,
     Option,
@@ -123,6 +124,7 @@ def methylome(
     # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
     trials: Annotated[int, Ge(0), Option("Search this many trials first.")] = 0,
     folds: o.SearchFolds = SearchConfig.folds,
+    family: o.Families = (BASE,),
     ensemble: o.Picks = PipelineConfig.ensemble,
     settings: o.Settings = None,
     student: o.Student = None,
@@ -172,7 +174,7 @@ def methylome(
         SpaceConfig(settings=settings or {}),
         TrainingConfig(seed=seed),
         SearchConfig(trials=trials, folds=folds),
-        PipelineConfig(family=(), ensemble=ensemble, student=student or {}),
+        PipelineConfig(family=family, ensemble=ensemble, student=student or {}),
     )
     with open_session(jobs, scheduler, rerun) as session:
         return methylome(session, source, stages, Path(output or f"{name}-results"), circular)
@@ -180,7 +182,7 @@ def methylome(
 
 @command
 def audit(dataset: Annotated[str, Option(o.DATASET.help, positional=True)], *, rerun: o.Rerun = False) -> "AuditResult":
-    """Count duplicates and overlap, and show how much each kind of split leaks.
+    """Show how much each kind of split leaks, and whether the outer flanks give the label away.
 
     Example:
         >>> workflows.audit("lin2017/E.coli").duplicates

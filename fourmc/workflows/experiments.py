@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from fourmc import options as o
 from fourmc.arguments import command
 from fourmc.options import FULL, File, Option, input_file
-from fourmc.workflows import analysis, datasets, fitting
+from fourmc.workflows import analysis, datasets, fitting, pretraining
 
 if TYPE_CHECKING:
     from fourmc.commands.run import ExperimentResult, Steps
@@ -19,8 +19,10 @@ STEPS: "Steps" = {
     "explain": analysis.explain,
     "import": datasets.import_dataset,
     "pipeline": fitting.pipeline,
+    "pretrain": pretraining.pretrain,
     "search": fitting.search,
     "select": analysis.select,
+    "ship": pretraining.ship,
     "train": fitting.train,
 }
 

@@ -36,6 +36,7 @@ def train(
     from_run: Annotated[
         str | None, Option("Take this run's settings, and its dataset if none is given.", metavar="RUN_ID")
     ] = None,
+    init: o.Init = None,
     split: o.Split = DataConfig.split,
     pool: o.Pool = DataConfig.pool,
     folds: o.Folds = FoldConfig.folds,
@@ -55,6 +56,7 @@ def train(
     """Fit one model, and log it with its metrics.
 
     With folds, the model is the average of its fold models. A search's id in `from_run` means its best trial.
+    With `init`, no window that the starting network has seen scores the model.
 
     Example:
         >>> result = workflows.train("lin2017/E.coli", arch="svm", settings={"encoding": "ncp"}, folds=5)
@@ -65,12 +67,15 @@ def train(
 
     training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
     with open_session(jobs, scheduler, rerun) as session:
+        if init and (arch or from_run):
+            raise UserError("--init takes the architecture of its network. Leave out --arch and --from-run.")
         model = ModelConfig(arch or ModelConfig.arch, settings or {})
         if from_run:
             dataset, model = train.from_run(session.store, from_run, dataset, arch, settings or {})
+            init = train.init_of_run(session.store, from_run)
         if dataset is None:
             raise UserError("Give --dataset, or --from-run.")
-        config = FitConfig(model, training, FoldConfig(folds, repeats, fold_limit))
+        config = FitConfig(model, training, FoldConfig(folds, repeats, fold_limit), init)
         return train.train(session, DataConfig(dataset, split, pool), config, test)
 
 

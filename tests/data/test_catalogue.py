@@ -2,11 +2,12 @@ import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pooch
 import pytest
 
-from fourmc.data.catalogue import BenchmarkFile, benchmarks, fetch, load_benchmark
+from fourmc.data.catalogue import BenchmarkFile, benchmarks, fetch, load_benchmark, main_benchmark
 from fourmc.data.library import Library
-from fourmc.data.species import canonical_species
+from fourmc.data.species import FULL_NAMES, canonical_species
 from fourmc.errors import UserError
 from tests.processes import free_port
 from tests.toys import planted_dataset
@@ -33,7 +34,7 @@ def address(monkeypatch, folder):
 
 
 def entry(url):
-    return BenchmarkFile("set/species", "all.fa", 100, hashlib.sha256(CONTENT).hexdigest(), url)
+    return BenchmarkFile("set/species", "all", "positive", "all.fa", 100, hashlib.sha256(CONTENT).hexdigest(), url)
 
 
 def test_a_download_is_cached(address):
@@ -51,7 +52,31 @@ def test_a_failed_download_says_where_the_file_goes_and_leaves_nothing(address, 
 
 def test_every_benchmark_has_the_windows_that_the_catalogue_states(mirror):
     for name, files in benchmarks().items():
-        assert len(load_benchmark(name).examples) == sum(file.windows for file in files)
+        dataset = load_benchmark(name)
+        in_test = 0 if dataset.published_test is None else dataset.published_test.sum()
+        assert len(dataset.examples) == sum(file.windows for file in files)
+        assert dataset.examples.positives == sum(file.windows for file in files if file.label == "positive")
+        assert in_test == sum(file.windows for file in files if file.part == "test")
+
+
+def test_labels_and_parts_come_from_the_columns_and_not_the_file_names(folder, monkeypatch):
+    files = []
+    for part, label, name in (("train", "negative", "test-positive.txt"), ("test", "positive", "a.txt")):
+        path = folder / "benchmarks/lv2020/F.vesca" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("C" * 41 + "\n")
+        files.append(BenchmarkFile("lv2020/F.vesca", part, label, name, 1, pooch.file_hash(path), ""))
+    monkeypatch.setenv("FOURMC_MIRROR", str(folder))
+    monkeypatch.setitem(benchmarks(), "lv2020/F.vesca", files)
+    dataset = load_benchmark("lv2020/F.vesca")
+    assert dataset.examples.labels.tolist() == dataset.published_test.tolist() == [False, True]
+    assert "Lv et al. 2020" in dataset.credit
+    assert "MethSMRT" not in dataset.credit
+
+
+def test_every_species_has_a_main_benchmark():
+    assert all(main_benchmark(species) in benchmarks() for species in FULL_NAMES)
+    assert len(FULL_NAMES) == 11
 
 
 @pytest.mark.parametrize("spelling", ["C.elegans", "C. elegans", "c_elegans", "Caenorhabditis elegans", "celegans"])

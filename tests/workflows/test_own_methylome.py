@@ -66,7 +66,7 @@ def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, c
 def test_hidden_sites_are_found_by_models_that_never_saw_their_blocks(store):
     calls, genome, hidden = hide_sites(130_000)
     quick = {"settings": {"filters": 16, "epochs": 4}, "student": {"windows": 0, "epochs": 1}}
-    result = workflows.methylome("mine", "simulated", calls, genome, **quick)
+    result = workflows.methylome("mine", "simulated", calls, genome, family=[], **quick)
     table = pd.read_table("mine-results/discordant.tsv")
     listed = set(zip(table["position"] - 1, table["strand"], strict=True))
     assert len(listed & hidden) >= 0.9 * len(hidden) > 0
@@ -82,6 +82,6 @@ def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):
     write_fasta("genome.fa", {"chr": genome})
     quick = {"settings": {"filters": 2, "epochs": 1}, "student": {"windows": 0, "epochs": 1}, "folds": 0}
     for species, code, mark in (("a", "4mC", "4mC"), ("b", "4mC", "4mC"), ("b", "m5C", "5mC")):
-        workflows.methylome("mine", species, "calls.bed", "genome.fa", code=code, replace=True, **quick)
+        workflows.methylome("mine", species, "calls.bed", "genome.fa", code=code, replace=True, family=[], **quick)
         card = fourmc.load(species).card
         assert (card.species, card.mark) == (species, mark)

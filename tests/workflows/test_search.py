@@ -26,6 +26,7 @@ from tests.toys import planted_dataset, random_windows, train_quickly
 
 TINY = {"filters": 8, "epochs": 5, "batch_size": 64}
 QUICK_PIPELINE = {"dataset": "toy", "arch": "sgd", "trials": 3, "student": {"windows": 20_000, "batch_size": 128}}
+QUICK_PIPELINE["family"] = ["svm", "gradient-boosting"]  # The base is slow, and has tests of its own.
 
 
 def trials(store):

@@ -9,12 +9,13 @@ from pydantic import Field
 
 from fourmc.models.lookup import UNITS, WIDTH, LookupScorer, LookupWeights
 from fourmc.models.scorer import sigmoid
+from fourmc.models.simd import VECTOR_SIZE
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, FloatRange
 from fourmc.training.ensembling import drawn_logits
 from fourmc.training.neural.blocks import OneHotKmers
 from fourmc.training.neural.convnet import AnnealedSettings, ConvnetSettings
-from fourmc.training.neural.network import INPUT_SHAPE, FittedNetwork
+from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, FittedNetwork
 from fourmc.training.neural.runtime import keras, layers
 from fourmc.training.synthetic import synthetic_windows
 
@@ -26,6 +27,7 @@ class LookupSettings(AnnealedSettings):
     trains_in_stages: ClassVar[bool] = False
 
     windows: int = Field(1_200_000, ge=0)  # Synthetic ones for the teacher to label, at most.
+    width: int = Field(WIDTH, ge=VECTOR_SIZE, le=WIDEST_LAYER, multiple_of=VECTOR_SIZE)  # Narrower is faster.
     epochs: int = Field(4, ge=1)
     batch_size: int = Field(1024, ge=1)
     learning_rate: float = Field(0.01, gt=0)
@@ -33,16 +35,16 @@ class LookupSettings(AnnealedSettings):
 
     def build(self) -> keras.Model:
         bases = layers.Input(INPUT_SHAPE)
-        singles = layers.Dense(WIDTH, name="singles")(layers.Flatten()(bases))
-        pairs = layers.Dense(WIDTH, use_bias=False, name="pairs")(layers.Flatten()(OneHotKmers(2)(bases)))
+        singles = layers.Dense(self.width, name="singles")(layers.Flatten()(bases))
+        pairs = layers.Dense(self.width, use_bias=False, name="pairs")(layers.Flatten()(OneHotKmers(2)(bases)))
         summed = layers.ReLU(name="lookup")(singles + pairs)
         hidden = layers.Dense(UNITS, activation="relu", name="fully_connected")(summed)
         return keras.Model(bases, layers.Dense(1, name="output")(hidden))
 
     def restore(self, scorer: LookupScorer) -> keras.Model:
         model, weights = self.build(), scorer.weights
-        model.get_layer("singles").set_weights([np.zeros((4 * WINDOW, WIDTH)), np.zeros(WIDTH)])
-        model.get_layer("pairs").set_weights([weights.pairs.reshape(-1, WIDTH)])
+        model.get_layer("singles").set_weights([np.zeros((4 * WINDOW, self.width)), np.zeros(self.width)])
+        model.get_layer("pairs").set_weights([weights.pairs.reshape(-1, self.width)])
         model.get_layer("fully_connected").set_weights([weights.hidden, weights.hidden_bias])
         model.get_layer("output").set_weights([weights.output[:, None], np.reshape(weights.output_bias, 1)])
         return model
@@ -51,6 +53,8 @@ class LookupSettings(AnnealedSettings):
         return Exported(LookupScorer(fold_tables(self.fit_network(job).model)))
 
     def fit_network(self, job: FitJob) -> FittedNetwork:
+        if job.initial_weights and not job.teacher:
+            return self.fit_stages([(job.train.windows, job.train.labels)], job)
         teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export()
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
@@ -61,9 +65,9 @@ class LookupSettings(AnnealedSettings):
 def fold_tables(model: keras.Model) -> LookupWeights:
     """Move each base's vector into the dinucleotide that it starts, and the last base's into the one that it ends."""
     singles, bias = model.get_layer("singles").get_weights()
-    singles = singles.reshape(WINDOW, 4, WIDTH)
-    pairs = model.get_layer("pairs").get_weights()[0].reshape(WINDOW - 1, 4, 4, WIDTH) + singles[:-1, :, None]
+    singles = singles.reshape(WINDOW, 4, -1)
+    pairs = model.get_layer("pairs").get_weights()[0].reshape(WINDOW - 1, 4, 4, -1) + singles[:-1, :, None]
     pairs[-1] += singles[-1] + bias
     hidden, hidden_bias = model.get_layer("fully_connected").get_weights()
     output, output_bias = model.get_layer("output").get_weights()
-    return LookupWeights(pairs.reshape(WINDOW - 1, 16, WIDTH), hidden, hidden_bias, output[:, 0], output_bias[0])
+    return LookupWeights(pairs.reshape(WINDOW - 1, 16, -1), hidden, hidden_bias, output[:, 0], output_bias[0])

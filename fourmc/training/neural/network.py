@@ -98,6 +98,8 @@ class NetworkSettings(Settings):
         keras.utils.set_random_seed(job.seed)
         with pinned_keras():
             fitted = FittedNetwork(self.build())
+        if job.initial_weights:
+            fitted.model.set_weights(job.initial_weights)
         epochs = self.for_windows(len(stages[0][0])).epochs
         plan = [epochs] + [math.ceil(_LATER_EPOCHS * epochs)] * (len(stages) - 1)
         watcher = _Watcher(fitted, job, self.patience, sum(plan))

@@ -41,7 +41,9 @@ async function loadModels() {
 function showModel() {
   const { source, card } = models.find(({ species }) => species === byId("model").value);
   const stringencies = Object.entries(card.stringencies);
-  const describe = ([name, each]) => [name, `${name}: calls ${percent(each.false_positive_rate)} of negatives`];
+  const shareCalled = (each) => each.share_called ?? each.false_positive_rate;
+  const measuredOn = { real: "held-out real genome", simulated: "simulated DNA" }[card.background] ?? "its negatives";
+  const describe = ([name, each]) => [name, `${name}: calls ${percent(shareCalled(each))} of cytosines`];
   fillSelect(byId("stringency"), stringencies.map(describe), card.default_stringency);
   const withInterval = (figures, name) =>
     `${figures[name].toFixed(3)} [${figures.intervals[name].map((end) => end.toFixed(3)).join(", ")}]`;
@@ -54,8 +56,10 @@ function showModel() {
       ]),
     ),
     table(
-      ["Stringency", "Cut-off", "Negatives called", "Positives called"],
-      stringencies.map(([name, each]) => [name, each.score.toFixed(3), percent(each.false_positive_rate), percent(each.recall)]),
+      ["Stringency", "Cut-off", `Cytosines called, in ${measuredOn}`, "Known sites found", "Enrichment over chance"],
+      stringencies.map(([name, each]) => [
+        name, each.score.toFixed(3), percent(shareCalled(each)), percent(each.recall), each.enrichment?.toFixed(1) ?? "",
+      ]),
     ),
     element("p", {}, card.caveat),
   );
@@ -76,8 +80,7 @@ async function findSites() {
   }
   byId("summary").textContent =
     `${number(scan.called)} of ${number(scan.scored)} cytosines are called by the ${byId("model").value} model, in ` +
-    `${number(scan.contigs)} sequence${scan.contigs === 1 ? "" : "s"}. If this is DNA of ${scan.species}, up to about ` +
-    `${number(scan.expected_false_calls)} of the calls may be false. ` +
+    `${number(scan.contigs)} sequence${scan.contigs === 1 ? "" : "s"}. ${scan.worth} ` +
     `${number(scan.skipped)} were skipped, being within 20 bases of an end or an ambiguous base.`;
   for (const format of ["bed", "tsv"]) byId(format).href = `api/scans/${scan.id}/sites.${format}`;
   byId("contig").replaceChildren(...scan.tracks.map(({ contig }) => element("option", {}, contig)));

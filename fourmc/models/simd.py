@@ -1,4 +1,4 @@
-"""Sixteen floats as one Numba value.
+"""A vector of sixteen floats as one Numba value.
 
 Numba keeps a loop's running sums in memory. Held as LLVM vectors they stay in registers, on any processor, which
 makes the lookup kernel several times faster. Every sum also has one fixed order, so a score never depends on its batch.
@@ -12,8 +12,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+VECTOR_SIZE = 16
+_VECTOR = ir.VectorType(ir.FloatType(), VECTOR_SIZE)
 _INDEX = ir.IntType(32)
 
 Lowering = tuple[Any, Callable[..., Any]]  # A signature, and the function that writes its instructions.
@@ -22,18 +22,18 @@ Lowering = tuple[Any, Callable[..., Any]]  # A signature, and the function that 
 intrinsic: Callable[[Callable[..., Lowering]], Callable[..., Any]] = extending.intrinsic
 
 
-class _LanesType(types.Type):
+class _VectorType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="FloatVector")
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: _LanesType) -> None:
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: _VectorType) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
 
-_lanes = _LanesType()
+_vector = _VectorType()
 
 
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
@@ -48,11 +48,11 @@ def load(typing: Any, array: types.Array, start: types.Integer) -> Lowering:
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
         return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
 
-    return _lanes(array, types.intp), lower
+    return _vector(array, types.intp), lower
 
 
 @intrinsic
-def store_rectified(typing: Any, array: types.Array, start: types.Integer, values: _LanesType) -> Lowering:
+def store_rectified(typing: Any, array: types.Array, start: types.Integer, values: _VectorType) -> Lowering:
     """array[start : start + 16] = max(values, 0), unchecked."""
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> None:
@@ -64,19 +64,19 @@ def store_rectified(typing: Any, array: types.Array, start: types.Integer, value
 
 
 @intrinsic
-def add(typing: Any, left: _LanesType, right: _LanesType) -> Lowering:
-    return _lanes(left, right), lambda context, builder, signature, arguments: builder.fadd(*arguments)
+def add(typing: Any, left: _VectorType, right: _VectorType) -> Lowering:
+    return _vector(left, right), lambda context, builder, signature, arguments: builder.fadd(*arguments)
 
 
 @intrinsic
-def add_scaled(typing: Any, total: _LanesType, factor: types.Float, values: _LanesType) -> Lowering:
+def add_scaled(typing: Any, total: _VectorType, factor: types.Float, values: _VectorType) -> Lowering:
     """total + factor * values."""
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
         first = builder.insert_element(_VECTOR(None), arguments[1], _INDEX(0))
-        factors = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+        factors = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, VECTOR_SIZE)(None))
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+        multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{VECTOR_SIZE}f32")
         return builder.call(multiply_add, [factors, arguments[2], arguments[0]])
 
-    return _lanes(total, types.float32, values), lower
+    return _vector(total, types.float32, values), lower

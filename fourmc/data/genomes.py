@@ -1,0 +1,74 @@
+"""Real sequence of the benchmarks' species, in stretches that train a model, set its cut-offs, or only test it."""
+
+import csv
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from fourmc.data.catalogue import fetch_file
+from fourmc.errors import UserError
+from fourmc.formats.genome import read_genome
+from fourmc.sequence import AMBIGUOUS, FLANK, C, Codes, G, Windows, cut_windows
+
+STRETCH = 5_000
+# Shorter contigs are organelles and scraps, which one copy of a genome has and the next lacks.
+_SHORTEST_CONTIG = 100_000
+_HELD_OUT_SHARE = 0.2
+# A whole genome gives no more than a sample does. Most of it then stays unseen, and can score a user's model.
+_MOST_HELD_OUT, _MOST_FOR_TRAINING = 50, 160
+
+
+@dataclass(frozen=True)
+class GenomeFile:
+    species: str
+    file: str
+    sequence_sha256: str  # Of the bases, so that any copy of the assembly will do, whatever its names and format.
+    url: str
+
+
+@dataclass(frozen=True)
+class GenomeSample:
+    """Each part has the shape (stretches, STRETCH)."""
+
+    train: Codes
+    validation: Codes
+    test: Codes
+
+
+@cache
+def genome_files() -> dict[str, GenomeFile]:
+    """By species."""
+    with Path(__file__).with_suffix(".tsv").open() as table:
+        return {row["species"]: GenomeFile(**row) for row in csv.DictReader(table, delimiter="\t")}
+
+
+def load_genome_sample(species: str) -> GenomeSample:
+    """The same parts on every call, downloaded if need be."""
+    entry = genome_files()[species]
+    path = fetch_file(Path("genomes", entry.file), entry.url, sha256=None)
+    stretches = read_stretches(path)
+    if hashlib.sha256(stretches.data).hexdigest() != entry.sequence_sha256:
+        raise UserError(f"{path} does not match its checksum. Delete it, or save {entry.url} in its place.")
+    stretches = np.random.default_rng(0).permutation(stretches)
+    held_out = min(int(_HELD_OUT_SHARE * len(stretches)), _MOST_HELD_OUT)
+    validation, test, train = np.split(stretches, [held_out, 2 * held_out])
+    return GenomeSample(train[:_MOST_FOR_TRAINING], validation, test)
+
+
+def read_stretches(path: Path) -> Codes:
+    """The chromosomes, longest first, cut into rows of `STRETCH` bases."""
+    contigs = [codes for codes in read_genome(path).values() if len(codes) >= _SHORTEST_CONTIG]
+    contigs.sort(key=len, reverse=True)
+    whole = [codes[: len(codes) - len(codes) % STRETCH] for codes in contigs]
+    return np.concatenate([np.empty(0, np.uint8), *whole]).reshape(-1, STRETCH)
+
+
+def cytosine_windows(stretches: Codes) -> Windows:
+    """The window of every cytosine, on both strands, that lies wholly in one row and has no ambiguous base."""
+    rows, offsets, minus = np.nonzero(stretches[:, FLANK:-FLANK, None] == [C, G])
+    positions = rows * stretches.shape[1] + FLANK + offsets
+    windows = cut_windows(stretches.ravel(), positions, minus == 1)
+    return windows[windows.max(axis=1, initial=0) < AMBIGUOUS]

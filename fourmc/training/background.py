@@ -1,0 +1,66 @@
+"""The cytosines that stand for a scan: held-out real genome where the catalogue has one, else simulated DNA."""
+
+import logging
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from fourmc.data.catalogue import benchmarks, source_folder
+from fourmc.data.genomes import GenomeFile, cytosine_windows, genome_files, load_genome_sample
+from fourmc.data.overlap import overlapping
+from fourmc.data.partition import Partition
+from fourmc.data.prior import seen_before
+from fourmc.data.species import catalogue_species
+from fourmc.errors import UserError
+from fourmc.evaluation.thresholds import SetOn
+from fourmc.models.card import BackgroundKind
+from fourmc.sequence import Codes, Windows
+from fourmc.training.synthetic import background_windows
+
+_MOST_WINDOWS = 20_000  # Two hundred of them then pass a cut-off of 1%.
+_FEWEST_WINDOWS = 2_000
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Background:
+    windows: Windows
+    kind: BackgroundKind
+    set_on: SetOn
+
+
+def background_for(partition: Partition) -> Background | None:
+    """None for a methylome, whose validation part is itself held-out genome.
+
+    An import's cut-offs stay on its own negatives, and the background only measures them. Its true sites may be a
+    common motif, and a cut-off that passed only 1% of any DNA would lose them.
+    """
+    info = partition.info
+    if info.test_megabases is not None:
+        return None
+    is_benchmark = info.dataset in benchmarks()
+    entry = genome_files().get(catalogue_species(info.species))
+    stretches = _validation_stretches(entry, source_folder()) if entry else None
+    if stretches is not None and len(windows := unseen_cytosines(stretches, partition)) >= _FEWEST_WINDOWS:
+        windows = windows[np.random.default_rng(0).permutation(len(windows))[:_MOST_WINDOWS]]
+        return Background(windows, "real", "background" if is_benchmark else "negatives")
+    return Background(background_windows(partition.train.windows), "simulated", "both" if is_benchmark else "negatives")
+
+
+def unseen_cytosines(stretches: Codes, partition: Partition) -> Windows:
+    """Benchmarks take many of their negatives from the very regions that the genome samples cover."""
+    windows = cytosine_windows(stretches)
+    trained_on = np.concatenate([partition.train.windows, partition.pooled.windows])
+    return windows[~overlapping(windows, trained_on) & ~seen_before(partition, windows)]
+
+
+@lru_cache(maxsize=8)
+def _validation_stretches(entry: GenomeFile, folder: Path) -> Codes | None:
+    """A search asks once for each trial, and should neither read nor miss the genome so often."""
+    try:
+        return load_genome_sample(entry.species).validation
+    except UserError as error:
+        _log.warning("Simulated DNA stands in for the genome of %s. %s", entry.species, error)
+        return None

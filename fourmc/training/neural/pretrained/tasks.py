@@ -1,0 +1,75 @@
+"""The corpus as tasks for one network: each benchmark, and each species' sites against its real genome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourmc.data.catalogue import species_of
+from fourmc.data.corpus import Corpus
+from fourmc.data.dataset import Examples
+from fourmc.sequence import WINDOW, Windows
+
+NO_TASK = -1
+_FEWEST_GENOMIC_NEGATIVES = 15_000
+_LONGEST_SWAP = 10  # Bases at each end. Those nearer the site act together, and stay together.
+
+
+@dataclass(frozen=True)
+class TaskRows:
+    """One epoch's windows, shuffled."""
+
+    windows: Windows
+    labels: NDArray[np.float32]
+    species: NDArray[np.int32]
+    # Shape (n, 2). A benchmark's positive also serves its species' genome task; any other window has one task.
+    tasks: NDArray[np.int32]
+
+
+def genome_task(species: str) -> str:
+    return f"genome/{species}"
+
+
+def task_names(corpus: Corpus) -> list[str]:
+    return [*corpus.train, *map(genome_task, corpus.genomes)]
+
+
+def draw_epoch(
+    corpus: Corpus, known_species: list[str], known_tasks: list[str], swap_share: float, random: np.random.Generator
+) -> TaskRows:
+    """Every benchmark window, and a fresh sample of each genome that is about as large as the species' positives.
+
+    Species and tasks are numbered by their place in the two lists.
+    """
+    sets = dict(corpus.train)
+    for species, negatives in corpus.genomic_negatives.items():
+        wanted = max(corpus.examples_of(species).positives, _FEWEST_GENOMIC_NEGATIVES)
+        windows = random.permutation(negatives)[:wanted]
+        sets[genome_task(species)] = Examples(windows, np.zeros(len(windows), bool))
+    numbers = {name: number for number, name in enumerate(known_tasks)}
+    sizes = [len(examples) for examples in sets.values()]
+    joined = Examples.join(swap_flanks(examples, swap_share, random) for examples in sets.values())
+    species_numbers = np.repeat([known_species.index(species_of(name)) for name in sets], sizes)
+    own = np.repeat([numbers[name] for name in sets], sizes)
+    genomic = np.repeat([numbers.get(genome_task(species_of(name)), NO_TASK) for name in sets], sizes)
+    tasks = np.stack([own, np.where(joined.labels, genomic, NO_TASK)], axis=1)
+    order = random.permutation(len(joined))
+    return TaskRows(
+        joined.windows[order],
+        joined.labels[order].astype(np.float32),
+        species_numbers[order].astype(np.int32),
+        tasks[order].astype(np.int32),
+    )
+
+
+def swap_flanks(examples: Examples, share: float, random: np.random.Generator) -> Examples:
+    """Give a share of the windows' ends to others of their class, so that a network cannot learn them by heart."""
+    windows = examples.windows.copy()
+    for distance_from_end in (np.arange(WINDOW), np.arange(WINDOW)[::-1]):
+        donors = np.arange(len(examples))
+        for rows in (np.flatnonzero(examples.labels), np.flatnonzero(~examples.labels)):
+            donors[rows] = random.permutation(rows)
+        lengths = random.integers(1, _LONGEST_SWAP + 1, len(examples))
+        lengths[random.random(len(examples)) >= share] = 0
+        np.copyto(windows, examples.windows[donors], where=distance_from_end < lengths[:, None])
+    return Examples(windows, examples.labels)

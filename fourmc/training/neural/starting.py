@@ -1,0 +1,59 @@
+"""The weights and settings with which a fit starts from another network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fourmc.errors import UserError
+from fourmc.models.ensemble import EnsembleScorer
+from fourmc.models.predictor import Predictor
+from fourmc.options import Values
+from fourmc.training.neural.network import NetworkSettings
+from fourmc.training.neural.pretrained.base import BaseNetwork
+from fourmc.training.neural.residual import ResidualSettings
+from fourmc.training.neural.runtime import pinned_keras
+from fourmc.training.registry import ARCHITECTURES, settings_class
+
+_FINE_TUNING = {"learning_rate": 0.001, "batch_size": 128, "weight_decay": 0.05, "anneal": True, "patience": None}
+# A fine-tune is shown about this many windows. Longer ones gained nothing on validation windows.
+_WINDOWS_SEEN, _MOST_EPOCHS = 50_000, 12
+
+
+@dataclass(frozen=True)
+class Start:
+    arch: str
+    settings: NetworkSettings
+    weights: list[np.ndarray]
+
+    @classmethod
+    def from_base(cls, path: Path, species: str, dataset: str) -> "Start":
+        base = BaseNetwork.load(path)
+        settings = ResidualSettings(**base.settings.model_dump(include=set(ResidualSettings.model_fields)))
+        return cls("residual", settings, base.single_task(species, dataset).get_weights())
+
+    @classmethod
+    def from_model(cls, name: str, predictor: Predictor) -> "Start":
+        """Of an average of networks, the first."""
+        card, scorer = predictor.card, predictor.scorer
+        kind = settings_class(card.arch) if card.arch in ARCHITECTURES else None
+        if kind is None or not issubclass(kind, NetworkSettings):
+            raise UserError(f"{name} is {card.arch}, and only a network can be fine-tuned. Give --init one, or `base`.")
+        while isinstance(scorer, EnsembleScorer):
+            scorer = scorer.members[0]
+        settings = kind.parse(card.settings)
+        return cls(card.arch, settings, settings.restore(scorer).get_weights())
+
+    def fine_tuning(self, changes: Values, windows: int) -> Values:
+        """The network's own settings, made gentler, with the user's changes. `windows` is the size of an epoch."""
+        own = self.settings.model_dump()
+        gentler = {name: value for name, value in _FINE_TUNING.items() if name in own}
+        gentler["epochs"] = min(max(round(_WINDOWS_SEEN / windows), 1), _MOST_EPOCHS)
+        settings = type(self.settings).parse(own | gentler | dict(changes))
+        if changes:
+            with pinned_keras():
+                shapes = [array.shape for array in settings.build().get_weights()]
+            if shapes != [array.shape for array in self.weights]:
+                names = ", ".join(name for name in changes if changes[name] != own[name] and name not in gentler)
+                raise UserError(f"A fine-tune keeps its network's shape, so it cannot change {names}.")
+        return settings.model_dump()

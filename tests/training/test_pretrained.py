@@ -1,0 +1,85 @@
+from contextlib import suppress
+
+import numpy as np
+import pytest
+
+from fourmc.data.dataset import Examples
+from fourmc.evaluation.metrics import ranking_score
+from fourmc.sequence import FLANK, WINDOW, one_hot
+from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings
+from fourmc.training.neural.pretrained.pretraining import pretrain
+from fourmc.training.neural.pretrained.students import StudentRecipe, fit_student, fit_teacher
+from fourmc.training.neural.pretrained.tasks import NO_TASK, draw_epoch, swap_flanks, task_names
+from tests.corpora import toy_corpus
+from tests.toys import random_windows
+
+SMALL = BaseSettings(filters=8, blocks=1, dense_units=8, dropout=0, epochs=3, batch_size=64, bfloat16=False)
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return toy_corpus()
+
+
+@pytest.fixture(scope="module")
+def base(corpus):
+    return pretrain(corpus, SMALL)
+
+
+def test_only_positives_of_a_species_with_a_genome_serve_two_tasks(corpus):
+    tasks = task_names(corpus)
+    rows = draw_epoch(corpus, corpus.species, tasks, 0, np.random.default_rng(0))
+    names = dict(enumerate(tasks)) | {NO_TASK: None}
+    kinds = zip(rows.species, rows.tasks, rows.labels, strict=True)
+    assert {(corpus.species[species], names[own], names[other], label) for species, (own, other), label in kinds} == {
+        ("E.coli", "li2020/E.coli", "genome/E.coli", 1),
+        ("E.coli", "li2020/E.coli", None, 0),
+        ("E.coli", "genome/E.coli", None, 0),
+        ("F.vesca", "lv2020/F.vesca", None, 1),
+        ("F.vesca", "lv2020/F.vesca", None, 0),
+    }
+
+
+def test_flanks_move_only_within_a_class_and_never_near_the_site():
+    labels = np.arange(400) % 2 == 0
+    windows = np.repeat(2 * labels + np.arange(400) // 200, WINDOW).reshape(-1, WINDOW).astype(np.uint8)
+    swapped = swap_flanks(Examples(windows, labels), 1, np.random.default_rng(0)).windows
+    assert (swapped // 2 == labels[:, None]).all()
+    assert np.flatnonzero((swapped == windows).all(axis=0)).tolist() == list(range(FLANK - 10, FLANK + 11))
+
+
+def test_the_base_learns_every_benchmark(base, corpus):
+    for name, parts in corpus.partitions.items():
+        logits = base.logits(parts.validation.windows, name.split("/")[1])[name]
+        assert ranking_score(parts.validation, logits) > 0.85
+
+
+def test_an_interrupted_fit_ends_with_the_weights_of_an_unbroken_one(base, corpus, folder):
+    def interrupt(epoch):
+        raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        pretrain(corpus, SMALL, folder / "checkpoint.npz", on_epoch=interrupt)
+    epochs = []
+    resumed = pretrain(corpus, SMALL, folder / "checkpoint.npz", on_epoch=epochs.append)
+    assert [epoch.number for epoch in epochs] == [2, 3]
+    for name, arrays in base.weights.items():
+        for ours, theirs in zip(arrays, resumed.weights[name], strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_a_saved_base_folds_into_a_network_for_one_task(base, folder):
+    base.save(folder / "base.npz")
+    windows = random_windows(50)
+    network = BaseNetwork.load(folder / "base.npz").single_task("F.vesca", "lv2020/F.vesca")
+    expected = base.logits(windows, "F.vesca")["lv2020/F.vesca"]
+    np.testing.assert_allclose(network.predict_on_batch(one_hot(windows))[:, 0], expected, atol=1e-4)
+
+
+def test_a_student_follows_its_teacher(base, corpus):
+    recipe = StudentRecipe(fine_tuning={"epochs": 1}, student={"windows": 10_000, "width": 32, "batch_size": 128})
+    teacher = fit_teacher(base, corpus, "E.coli", recipe)
+    student = fit_student(teacher, corpus, "E.coli", recipe)
+    validation = corpus.partitions["li2020/E.coli"].validation
+    assert student.weights.pairs.shape == (WINDOW - 1, 16, 32)
+    assert np.corrcoef(student.logits(validation.windows), teacher.logits(validation.windows))[0, 1] > 0.9
