@@ -15,7 +15,7 @@ from fourmc.data.methylome import Methylome
 from fourmc.data.partition import Partition
 from fourmc.data.seen import seen_by_shipped
 from fourmc.formats.outputs import check_output
-from fourmc.interpret.discordance import Discordance, find_discordant, held_out_scores
+from fourmc.interpret.discordance import NO_FOLD, Discordance, find_discordant, held_out_scores
 from fourmc.reporting.discordance import chapter
 from fourmc.tracking.loading import load
 from fourmc.tracking.models import load_model
@@ -62,18 +62,15 @@ def methylome(session: Session, source: ImportConfig, stages: Stages, folder: Pa
 
 def _discordance(store: Store, methylome: Methylome, partition: Partition, teacher: str) -> Discordance:
     """The teacher's fold models have each held out some blocks, so this needs no further fit."""
-    model, examples = resolve_uri(store, teacher), methylome.examples
-    predictor, blocks = load_model(store, model), partition.train.blocks
+    model, blocks = resolve_uri(store, teacher), partition.train.blocks
     assert blocks is not None
-    assert examples.blocks is not None
+    fold_of_block = dict.fromkeys(np.unique(blocks).tolist(), NO_FOLD)
     if out_of_fold := read_out_of_fold(store, model.run_id):
-        fold_of_block = dict(zip(blocks[out_of_fold.rows].tolist(), out_of_fold.folds.tolist(), strict=True))
-        scores = held_out_scores(predictor, examples, fold_of_block)
+        fold_of_block.update(zip(blocks[out_of_fold.rows].tolist(), out_of_fold.folds.tolist(), strict=True))
     else:
-        _log.info("With no folds, only the validation and test blocks can be searched for discordant sites.")
-        unseen = ~np.isin(examples.blocks, blocks)
-        scores = np.full(len(examples), np.nan)
-        scores[unseen] = predictor.score(examples.windows[unseen])
+        _log.info("The model has no folds, so only the validation and test blocks are searched for discordant sites.")
+    predictor = load_model(store, model)
+    scores = held_out_scores(predictor, methylome.examples, fold_of_block)
     if predictor.card.pretrained:
-        scores[seen_by_shipped(examples.windows)] = np.nan
+        scores[seen_by_shipped(methylome.examples.windows)] = np.nan
     return find_discordant(methylome, scores, predictor.card.mark)

@@ -17,6 +17,7 @@ from fourmc.sequence import decode
 
 NOT_CALLED, NOT_EXPECTED = "expected-not-called", "called-not-expected"
 KINDS = (NOT_CALLED, NOT_EXPECTED)
+NO_FOLD, _NEVER_FITTED = 0, -1
 
 # A calibrated score is the chance of a call, so a listed site is one whose label had at most this chance.
 EXPECTED_FROM, UNEXPECTED_UP_TO = 0.8, 0.05
@@ -53,19 +54,21 @@ class Discordance:
 
 
 def held_out_scores(predictor: Predictor, examples: Examples, fold_of_block: Mapping[int, int]) -> NDArray[np.float64]:
-    """Each example's score from those of an average of fold models that were not fitted on its block.
+    """Each example's score from those of a model's fold models that were not fitted on its block, or else NaN.
 
-    `fold_of_block` gives the fold, from 1, that held out each training block. No member was fitted on any other block.
+    `fold_of_block` has every training block, with the fold that held it out, from 1, or else `NO_FOLD`.
     """
-    average, count = predictor.scorer, max(fold_of_block.values())
-    assert isinstance(average, EnsembleScorer)
     assert examples.blocks is not None
     blocks, block_of_row = np.unique(examples.blocks, return_inverse=True)
-    folds = np.array([fold_of_block.get(block, 0) for block in blocks.tolist()])[block_of_row]
-    # An ensemble of several models holds the fold models of each in a row.
-    scorers = [EnsembleScorer(average.members[at::count], average.votes[at::count]) for at in range(count)]
-    scores = np.empty(len(examples))
-    for fold, scorer in enumerate([average, *scorers]):
+    folds = np.array([fold_of_block.get(block, _NEVER_FITTED) for block in blocks.tolist()])[block_of_row]
+    whole, count = predictor.scorer, max(fold_of_block.values())
+    scorers = {_NEVER_FITTED: whole}
+    for at in range(count):
+        assert isinstance(whole, EnsembleScorer)
+        # An ensemble of several models holds the fold models of each in a row.
+        scorers[at + 1] = EnsembleScorer(whole.members[at::count], whole.votes[at::count])
+    scores = np.full(len(examples), np.nan)
+    for fold, scorer in scorers.items():
         scores[folds == fold] = Predictor(scorer, predictor.card).score(examples.windows[folds == fold])
     return scores
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fourmc.data.dataset import Examples
-from fourmc.interpret.discordance import find_discordant, held_out_scores
+from fourmc.interpret.discordance import NO_FOLD, find_discordant, held_out_scores
 from fourmc.models.ensemble import EnsembleScorer
 from fourmc.models.predictor import Predictor
 from tests.calls import GENOME, SITES, UNCALLED, gff, read
@@ -47,5 +47,6 @@ def test_a_block_is_scored_only_by_the_fold_models_that_held_it_out():
 
     # Two models of two folds each.
     predictor = Predictor(EnsembleScorer(list(map(constant, (50, -50, 50, 0)))), toy_card())
-    examples = Examples(random_windows(4), np.zeros(4, bool), np.array([7, 3, 5, 7], np.int32))
-    assert held_out_scores(predictor, examples, {7: 1, 3: 2}).tolist() == pytest.approx([1, 0.25, 0.625, 1])
+    examples = Examples(random_windows(5), np.zeros(5, bool), np.array([7, 3, 5, 7, 9], np.int32))
+    scores = held_out_scores(predictor, examples, {7: 1, 3: 2, 9: NO_FOLD})
+    assert scores.tolist() == pytest.approx([1, 0.25, 0.625, 1, np.nan], nan_ok=True)
