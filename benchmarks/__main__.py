@@ -16,7 +16,7 @@ GROUPS = (
     "training",
     "datasets",
     "classifiers",
-    "pruning",
+    "pipeline",
     "jobs",
     "stores",
     "methylomes",

@@ -19,7 +19,7 @@ from tests.processes import FOURMC, MLFLOW, postgres_server, serving
 from tests.toys import planted_dataset
 
 _TRIALS, _RUNS = 60, 10_000
-_SEARCH = f"search --dataset toy --arch logistic-regression --set encoding=nac --trials {_TRIALS}"
+_SEARCH = f"search --dataset toy --arch logistic-regression --set encoding=nac --trials {_TRIALS} --folds 0 --jobs 1"
 _COMMANDS = ("models", "promote --species simulated", "report", "clean")
 
 

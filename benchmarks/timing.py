@@ -20,11 +20,14 @@ import psutil
 from tests.processes import FOURMC, environment, run
 
 
+_SAMPLES_BETWEEN_SEARCHES = 50  # Finding a process's children is slow.
+
+
 @dataclass(frozen=True)
 class Usage:
     seconds: float
     processor_seconds: float
-    megabytes: float  # The peak.
+    megabytes: float  # The peak, with its workers'.
     output: str
 
     @property
@@ -38,10 +41,13 @@ def timed(*command: object, on_line: Callable[[str, float], None] = lambda line,
 
     def watch() -> None:
         # The system's own peak would include that of the parent, from before the new program was loaded.
+        children: list[psutil.Process] = []
         with suppress(psutil.NoSuchProcess):
-            while True:
-                sizes.append(process.memory_info().rss / 1e6)
+            while process.is_running():
+                sizes.append(_megabytes([process, *children]))
                 time.sleep(0.02)
+                if len(sizes) % _SAMPLES_BETWEEN_SEARCHES == 0:
+                    children = process.children(recursive=True)
 
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
@@ -56,6 +62,14 @@ def timed(*command: object, on_line: Callable[[str, float], None] = lambda line,
             sys.exit(f"{command} failed:\n{''.join(lines[-20:])}")
         output.seek(0)
         return Usage(seconds, used.ru_utime + used.ru_stime, max(sizes), output.read())
+
+
+def _megabytes(processes: list[psutil.Process]) -> float:
+    total = 0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 1e6
 
 
 def command(*arguments: object, repeats: int = 1) -> Usage:
@@ -79,6 +93,11 @@ def mirror() -> Path:
 
 def yardstick(*arguments: str) -> dict[str, float]:
     return json.loads(run(sys.executable, mirror().parent / "yardstick.py", *arguments).stdout)
+
+
+@cache
+def training_baseline() -> dict[str, float]:
+    return yardstick("train", "C.elegans")
 
 
 @cache

@@ -6,13 +6,13 @@ import tempfile
 from collections.abc import Iterator
 
 from benchmarks.page import Row
-from benchmarks.timing import command, yardstick
+from benchmarks.timing import command, training_baseline
 
 FAST = ("filters=32", "epochs=4", "learning_rate=0.01", "dropout=0.1")
 
 
 def measure() -> Iterator[Row]:
-    theirs = yardstick("train", "C.elegans")
+    theirs = training_baseline()
     for what, settings, times_faster in (("train", (), 6), ("train, fast setting", FAST, 10)):
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             options = (f"--set={each}" for each in settings)

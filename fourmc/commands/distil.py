@@ -4,13 +4,15 @@ from pathlib import Path
 
 from fourmc.commands.session import Session
 from fourmc.commands.train import FitResult, Teacher, fit
+from fourmc.data.catalogue import main_benchmark
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path
 from fourmc.models.bundle import save_bundle
-from fourmc.options import FitConfig, ModelConfig, TrainingConfig, Values
+from fourmc.options import DataConfig, FitConfig, ModelConfig, TrainingConfig, Values
 from fourmc.tracking.loading import locate
 from fourmc.tracking.models import load_model
-from fourmc.tracking.partitions import fitted_on
+from fourmc.tracking.partitions import divide, fitted_on
+from fourmc.tracking.tags import Tag
 
 
 def distil(session: Session, teacher: str, settings: Values, seed: int, test: bool) -> FitResult:
@@ -19,6 +21,9 @@ def distil(session: Session, teacher: str, settings: Values, seed: int, test: bo
     model = locate(teacher).stored(store)
     predictor = load_model(store, model)
     partition = fitted_on(store, model, predictor.card)
+    if Tag.SHIPPED in model.tags:
+        # It is clear of every benchmark's validation and test parts.
+        partition = divide(store.library, DataConfig(main_benchmark(predictor.card.species)))
     if partition is None:
         raise UserError(f"The windows that {teacher} was fitted on are unknown, so it cannot teach. Train a teacher.")
     config = FitConfig(ModelConfig("lookup", settings), TrainingConfig(seed=seed))

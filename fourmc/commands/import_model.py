@@ -8,7 +8,7 @@ from fourmc.errors import UserError
 from fourmc.evaluation.contest import scoring_rate
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.tracking import results
-from fourmc.tracking.loading import Location
+from fourmc.tracking.loading import Location, shipped
 from fourmc.tracking.models import log_model
 from fourmc.tracking.partitions import keep_partition
 from fourmc.tracking.store import Store
@@ -21,6 +21,8 @@ def import_model(store: Store, folder: Path) -> Promotion:
     location = Location(str(folder), str(folder), folder)
     predictor = location.load()
     card = predictor.card
+    if card.species in shipped() and shipped()[card.species].load().card == card:
+        return promote(store, card.species)  # It is the shipped model, which takes part in every promotion.
     partition = location.fitted_on(store, card)
     if partition is None:
         raise UserError(f"{folder} has no record of its training windows, so it cannot be ranked. Use it with --model.")

@@ -123,7 +123,8 @@ def test_a_worse_first_model_does_not_hide_the_shipped_one(store, mirror):
     promotion = workflows.promote("E.coli")
     assert [each.arch for each in promotion.contest.standings] == ["lookup", "knn"]
     assert fourmc.load("models:/fourmc-E.coli@champion").card == fourmc.load("shipped:E.coli").card
-    assert (workflows.promote("E.coli").version, len(registry.versions(store))) == (1, 1)
+    workflows.export("E.coli", "bundle")
+    assert (workflows.import_model("bundle").version, len(registry.versions(store))) == (1, 1)
 
 
 def test_a_better_model_hides_the_shipped_one_and_with_none_the_shipped_one_is_registered(store, cli):
