@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.page import Row
 from benchmarks.timing import command
 
-_SEARCH = "search --dataset zeng2020-1/C.elegans --arch convnet --sampler random --trials 8 --set epochs=3 --no-prune --folds 0"
+_SEARCH = "search --dataset zeng2020-1/C.elegans --sampler random --trials 8 --set epochs=3 --no-prune --folds 0"
 
 
 def measure() -> Iterator[Row]:

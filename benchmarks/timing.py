@@ -19,7 +19,6 @@ import psutil
 
 from tests.processes import FOURMC, environment, run
 
-
 _SAMPLES_BETWEEN_SEARCHES = 50  # Finding a process's children is slow.
 
 
