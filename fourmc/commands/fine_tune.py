@@ -55,7 +55,9 @@ def fine_tuning(store: Store, config: FitConfig, partition: Partition) -> FineTu
         info = replace(info, lineage=lineage, pretrained=card.pretrained)
         partition = replace(partition, info=info, inherited=_fitted_windows(theirs) if theirs else None)
     fair_parts(partition)  # It may refuse, which should not wait for the fit.
-    settings = start.fine_tuning(config.model.settings, windows_per_epoch(config, partition.train, partition.pooled))
+    # Each window trains all but one of the fold models, which share the budget of one fit.
+    count = max(1, config.folds.folds - 1) * windows_per_epoch(config, partition.train, partition.pooled)
+    settings = start.fine_tuning(config.model.settings, count)
     return FineTuning(replace(config, model=ModelConfig(start.arch, settings)), partition, start.weights)
 
 

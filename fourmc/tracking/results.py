@@ -16,6 +16,7 @@ from fourmc.evaluation.crossval import CrossValidation
 from fourmc.evaluation.thresholds import genome_recall
 from fourmc.models.card import METRICS, Metrics
 from fourmc.options import FitConfig
+from fourmc.tracking.connection import despite_collisions
 from fourmc.tracking.models import StoredModel, log_model
 from fourmc.tracking.scores import log_scores
 from fourmc.tracking.store import Run
@@ -40,7 +41,7 @@ def log_datasets(run: Run, datasets: Mapping[str, str], context: str) -> None:
         )
         for name, digest in datasets.items()
     ]
-    run.store.client.log_inputs(run.id, inputs)
+    despite_collisions(lambda: run.store.client.log_inputs(run.id, inputs))
 
 
 def log_partition(run: Run, info: PartitionInfo) -> None:

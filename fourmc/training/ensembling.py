@@ -38,18 +38,19 @@ def pick_ensemble(candidates: Sequence[Candidate], picks: int, config: FitConfig
     start = time.perf_counter()
     shared = candidates[0].out_of_fold
     examples = partition.train[shared.rows]
-    votes = [_calibrated_vote(examples, each.out_of_fold.logits) for each in candidates]
-    logits = np.stack([vote.calibrate(each.out_of_fold.logits) for vote, each in zip(votes, candidates, strict=True)])
+    logits = np.stack([each.out_of_fold.logits for each in candidates])
     unbiased = np.empty(len(examples), np.float32)
     for number in np.unique(shared.folds):
         in_fold = shared.folds == number
         elsewhere = ~np.isin(shared.rows, shared.rows[in_fold])
-        weights = greedy_weights(examples[elsewhere], sigmoid(logits[:, elsewhere]), picks)
-        unbiased[in_fold] = average_logits(list(logits[:, in_fold]), weights.tolist())
+        votes = _votes(examples[elsewhere], logits[:, elsewhere], picks)
+        calibrated = [vote.calibrate(each) for vote, each in zip(votes, logits[:, in_fold], strict=True)]
+        unbiased[in_fold] = average_logits(calibrated, [vote.weight for vote in votes])
 
-    weights = greedy_weights(examples, sigmoid(logits), picks)
+    votes = _votes(examples, logits, picks)
+    weights = np.array([vote.weight for vote in votes])
     chosen = [index for index in np.argsort(-weights, kind="stable") if weights[index]]
-    scorer = _joined([candidates[index] for index in chosen], [votes[at]._replace(weight=weights[at]) for at in chosen])
+    scorer = _joined([candidates[index] for index in chosen], [votes[index] for index in chosen])
     members = [_described(candidates[index], weights[index]) for index in chosen]
     config = replace(config, model=ModelConfig(ENSEMBLE, {"members": members}))
     seconds = time.perf_counter() - start
@@ -82,9 +83,13 @@ def drawn_logits(scorer: LogitSource, windows: Windows, random: np.random.Genera
     return logits
 
 
-def _calibrated_vote(examples: Examples, logits: Logits) -> Vote:
-    calibration = fit_calibration(examples.labels, logits)
-    return Vote(1, calibration.slope, calibration.intercept)
+def _votes(examples: Examples, logits: Logits, picks: int) -> list[Vote]:
+    """Each model's calibration and weight. `logits` has a row for each model."""
+    calibrations = [fit_calibration(examples.labels, each) for each in logits]
+    votes = [Vote(1, each.slope, each.intercept) for each in calibrations]
+    probabilities = sigmoid(np.stack([vote.calibrate(each) for vote, each in zip(votes, logits, strict=True)]))
+    weights = greedy_weights(examples, probabilities, picks)
+    return [vote._replace(weight=float(weight)) for vote, weight in zip(votes, weights, strict=True)]
 
 
 def _joined(candidates: Sequence[Candidate], votes: Sequence[Vote]) -> EnsembleScorer:

@@ -32,9 +32,7 @@ def architecture(model: ModelConfig) -> Settings:
 
 def windows_per_epoch(config: FitConfig, train: Examples, pooled: Examples) -> int:
     both = Examples.join([pooled, train]) if len(pooled) else train
-    # Each window trains all but one of the fold models, which share the budget of one fit.
-    passes = max(1, config.folds.folds - 1)
-    return passes * thinned_size(both, config.training.negatives_per_positive)
+    return thinned_size(both, config.training.negatives_per_positive)
 
 
 def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
@@ -42,7 +40,7 @@ def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     count = windows_per_epoch(config, train, pooled)
 
     def spelt_out(model: ModelConfig) -> dict[str, object]:
-        return architecture(model).for_windows(count).model_dump()
+        return architecture(model).for_windows(count, config.folds.folds).model_dump()
 
     partners = {arch: spelt_out(ModelConfig(arch, settings)) for arch, settings in config.training.partners.items()}
     model = replace(config.model, settings=spelt_out(config.model))

@@ -15,6 +15,8 @@ from fourmc.training.neural.runtime import keras, layers
 _USUAL_STEPS = 1500
 # Left unset, the epochs show the network about this many windows, so a small dataset gets more and a large one fewer.
 _WINDOWS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 400_000, 8, 30
+# A fold model's held-out score falls after about twelve epochs, unless its data is so small that they make few steps.
+_USUAL_FOLD_EPOCHS, _FEWEST_SEEN_BY_A_FOLD = 12, 15_000
 _LATER_KERNEL = 3
 
 
@@ -38,7 +40,10 @@ class ConvnetSettings(AnnealedSettings):
         "dropout": FloatRange(0.1, 0.6),
         "learning_rate": FloatRange(0.003, 0.02, log=True),
     }
-    starts: ClassVar[tuple[Mapping[str, Any], ...]] = ({"pooling": 2, "lstm_size": 32},)
+    starts: ClassVar[tuple[Mapping[str, Any], ...]] = (
+        {"pooling": 2, "lstm_size": 32},
+        {"kernel": 3, "filters": 64, "dropout": 0.5},
+    )
 
     filters: int = Field(48, ge=1, le=WIDEST_LAYER)
     kernel: int = Field(5, ge=1, le=37)
@@ -62,9 +67,12 @@ class ConvnetSettings(AnnealedSettings):
     def variant(self) -> str:
         return "LSTM" if self.lstm_size else ""
 
-    def for_windows(self, count: int) -> Self:
-        epochs = self.epochs or min(max(_WINDOWS_SEEN // count, _FEWEST_EPOCHS), _MOST_EPOCHS)
-        return self.model_copy(update={"epochs": epochs})
+    def for_windows(self, count: int, folds: int = 0) -> Self:
+        epochs = _WINDOWS_SEEN // count
+        if folds:
+            fewest = _FEWEST_SEEN_BY_A_FOLD * folds // (count * (folds - 1))
+            epochs = max(min(epochs // 2, _USUAL_FOLD_EPOCHS), fewest)
+        return self.model_copy(update={"epochs": self.epochs or min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)})
 
     def build(self) -> keras.Model:
         bases = layers.Input(INPUT_SHAPE)
