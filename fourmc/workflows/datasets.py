@@ -9,7 +9,6 @@ from fourmc import defaults
 from fourmc import options as o
 from fourmc.arguments import command
 from fourmc.options import (
-    BASE,
     DataConfig,
     File,
     Option,
@@ -124,7 +123,8 @@ def methylome(
     # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
     trials: Annotated[int, Ge(0), Option("Search this many trials first.")] = 0,
     folds: o.SearchFolds = SearchConfig.folds,
-    family: o.Families = (BASE,),
+    # Trying the base more than doubles the time, and a methylome has enough sites to do without it.
+    family: o.Families = (),
     ensemble: o.Picks = PipelineConfig.ensemble,
     settings: o.Settings = None,
     student: o.Student = None,
