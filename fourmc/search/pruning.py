@@ -24,6 +24,7 @@ class Progress:
     curve: list[Sequence[float]] = field(default_factory=list)
     rungs: list[float] = field(default_factory=list)  # Its out-of-fold score at each point where losers are dropped.
     finished_first_fit: bool = False
+    rungs_passed: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,17 @@ def rung_sizes(folds: int) -> list[int]:
 
 
 def prune_at_rung(trial: Progress, earlier: Sequence[Progress]) -> str | None:
-    """Successive halving (Li et al. 2020), at the rung that the trial has just reached."""
+    """Successive halving (Li et al. 2020), at the rung that the trial has just reached.
+
+    Once a sampler has found a good region, most of its trials are in the best third so far. So the places are also
+    counted, and when they are taken only a new leader goes on.
+    """
     rung, score = len(trial.rungs) - 1, trial.rungs[-1]
     rivals = [each for each in earlier if each.kind == trial.kind and len(each.rungs) >= rung]
     better = sum(len(each.rungs) > rung and each.rungs[rung] > score for each in rivals)
-    if better < max(1, (len(rivals) + 1) // _ONE_IN):
+    places = (len(rivals) + 1) // _ONE_IN
+    taken = sum(each.rungs_passed > rung for each in rivals)
+    if better == 0 or (better < places and taken < places):
         return None
     return f"{score:.4f} out of fold, behind {better} of the {len(rivals)} earlier trials of its kind"
 

@@ -121,7 +121,7 @@ class Race:
                 runner.add(self._fold_task(runner.config, number))
 
     def _passes_rung(self, runner: _Runner, fits: list[FoldFit]) -> bool:
-        """False also while an earlier trial of its kind has yet to get this far."""
+        """False also while an earlier trial of its kind has yet to be judged here."""
         progress, rung = runner.progress, self._rungs.index(len(fits))
         if len(progress.rungs) == rung:
             rows, logits = OutOfFold.join([fit.rows for fit in fits], [fit.logits for fit in fits]).by_row()
@@ -129,11 +129,13 @@ class Race:
             progress.rungs.append(ranking_score(train[rows], logits, ranking_metric(train)))
         ahead = [each for each in self._runners if each.trial.number < runner.trial.number]
         rivals = [each for each in ahead if each.progress.kind == progress.kind]
-        if any(not each.ending and len(each.progress.rungs) <= rung for each in rivals):
+        if any(not each.ending and each.progress.rungs_passed <= rung for each in rivals):
             return False
         if reason := prune_at_rung(progress, [*self._study.progress, *(each.progress for each in rivals)]):
             runner.ending = Attempt("pruned", reason=reason)
-        return not reason
+            return False
+        progress.rungs_passed += 1
+        return True
 
     def _fold_task(self, config: FitConfig, number: int) -> Task:
         fit = partial(fit_fold, config, self._partition, self._folds[number])

@@ -126,6 +126,13 @@ def test_a_first_fold_is_judged_only_against_its_own_kind(kind, score, pruned):
     assert bool(prune_at_rung(Progress(kind, rungs=[score]), EARLIER)) == pruned
 
 
+@pytest.mark.parametrize(("passed", "score", "pruned"), [(1, 0.955, False), (2, 0.955, True), (2, 0.97, False)])
+def test_once_a_third_have_gone_on_only_a_new_leader_does(passed, score, pruned):
+    scores = [0.96, 0.95, 0.9, 0.9, 0.9]
+    earlier = [Progress("svm", rungs=[each], rungs_passed=int(place < passed)) for place, each in enumerate(scores)]
+    assert bool(prune_at_rung(Progress("svm", rungs=[score]), earlier)) == pruned
+
+
 def test_rungs_double():
     assert [rung_sizes(folds) for folds in (2, 3, 5, 10)] == [[1, 2], [1, 3], [1, 3, 5], [1, 3, 7, 10]]
 
