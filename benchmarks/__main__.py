@@ -17,6 +17,8 @@ GROUPS = (
     "datasets",
     "classifiers",
     "pipeline",
+    "converters",
+    "comparing",
     "jobs",
     "stores",
     "methylomes",

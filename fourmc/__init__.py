@@ -10,9 +10,24 @@ if TYPE_CHECKING:
     from fourmc.features.transformer import Encoder
     from fourmc.tracking.loading import load
     from fourmc.training.architecture import FloatRange, IntRange
+    from fourmc.training.classical.classifiers import ClassifierSettings
+    from fourmc.training.estimator import Classifier, OverlapKFold
+    from fourmc.training.neural.network import NetworkSettings
+    from fourmc.workflows.datasets import load_dataset
 
 __version__ = "0.2.0"
-__all__ = ["Encoder", "FloatRange", "IntRange", "UserError", "load"]
+__all__ = [
+    "Classifier",
+    "ClassifierSettings",
+    "Encoder",
+    "FloatRange",
+    "IntRange",
+    "NetworkSettings",
+    "OverlapKFold",
+    "UserError",
+    "load",
+    "load_dataset",
+]
 
 # These libraries read their switches once, on import.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -28,10 +43,15 @@ os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
 
 # Each name is imported on first use, so that loading a model never pays for the training stack.
 _MODULES = {
+    "Classifier": "training.estimator",
+    "ClassifierSettings": "training.classical.classifiers",
     "Encoder": "features.transformer",
     "FloatRange": "training.architecture",
     "IntRange": "training.architecture",
+    "NetworkSettings": "training.neural.network",
+    "OverlapKFold": "training.estimator",
     "load": "tracking.loading",
+    "load_dataset": "workflows.datasets",
 }
 
 

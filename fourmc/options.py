@@ -9,11 +9,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, Lt
 
 from fourmc.errors import UserError
+
+if TYPE_CHECKING:
+    from fourmc.training.outside import Outside
 
 # The members of two ensembles with neighbouring seeds must not coincide.
 SEED_STRIDE = 1000
@@ -51,9 +54,12 @@ File = str | PathLike[str]
 Species = Annotated[str, Option("Such as C.elegans.")]
 DATASET = Option("A benchmark such as li2020/E.coli, or the name of an import.")
 Dataset = Annotated[str, DATASET]
+DATASET_OR_TABLE = Option(DATASET.help, cli_type=str)  # Python can also give a DataFrame.
 MODEL = Option("A species, shipped:SPECIES, a models:/ or runs:/ URI, or a bundle folder.", cli_type=str, is_input=True)
 Model = Annotated[File, MODEL]
 Output = Annotated[File | None, output_path("Standard output if left out.")]
+ImageFormat = Literal["png", "svg", "pdf"]
+Format = Annotated[ImageFormat, Option("Of the plots.")]
 Stringency = Annotated[str | None, Option("balanced, low, medium, high or best-f1. The model has a default.")]
 
 Jobs = Annotated[Annotated[int, Ge(1)] | None, Option("Processes to run at once. Default: one for each core.")]
@@ -76,7 +82,8 @@ class DataConfig:
 
 
 Values = Mapping[str, Any]
-Arch = Annotated[str, Option("An architecture or a classifier.")]
+ARCH_HELP = "An architecture or a classifier, or your own as FILE.py:Class or module:Class."
+Arch = Annotated[str | type, Option(ARCH_HELP)]
 Settings = Annotated[Values | None, Option("Fix a setting. May be repeated.", ("--set",), "NAME=VALUE")]
 Init = Annotated[str | None, Option("Fine-tune this network. `base` is the shipped one.", metavar="MODEL")]
 
@@ -85,7 +92,7 @@ Init = Annotated[str | None, Option("Fine-tune this network. `base` is the shipp
 class ModelConfig:
     """An architecture, and those of its settings that are not left to their defaults."""
 
-    arch: Arch = "convnet"
+    arch: str = "convnet"
     settings: Values = field(default_factory=dict)
 
 
@@ -97,6 +104,7 @@ Partners = Annotated[
 Bootstrap = Annotated[bool, Option("Deep4mC's bootstrapping, for unbalanced data.")]
 NegativesPerPositive = Annotated[int, Ge(1), Option("Train on at most this many negatives for each positive.")]
 HardShare = Annotated[float, Ge(0), Le(1), Option("The share of those that are chosen for resembling positives.")]
+TrainFraction = Annotated[float, Gt(0), Le(1), Option("Learn from this share of the training windows.")]
 Seed = Annotated[
     int, Ge(0), Lt(2**31 // SEED_STRIDE), Option("Seeds the fit and the folds. The three parts of a dataset are fixed.")
 ]
@@ -112,6 +120,7 @@ class TrainingConfig:
     negatives_per_positive: NegativesPerPositive = 50
     hard_share: HardShare = 0.5
     seed: Seed = 0
+    train_fraction: TrainFraction = 1.0
 
 
 Folds = Annotated[int, Ge(0), Option("Cross-validate with this many folds; 0 is none.")]
@@ -121,6 +130,7 @@ SearchFolds = Annotated[
 ]
 Repeats = Annotated[int, Ge(1), Option("Repeat the folds, or with none make this many 80/20 splits.")]
 FoldLimit = Annotated[Annotated[int, Ge(2)] | None, Option("Run only this many of the folds.")]
+FoldSeed = Annotated[Annotated[int, Ge(0)] | None, Option("Seeds the folds, in place of --seed.")]
 
 
 @dataclass(frozen=True)
@@ -130,6 +140,7 @@ class FoldConfig:
     folds: Folds = 0
     repeats: Repeats = 1
     fold_limit: FoldLimit = None
+    fold_seed: FoldSeed = None
 
     def __post_init__(self) -> None:
         if self.folds == 1:
@@ -144,11 +155,12 @@ class FitConfig:
     training: TrainingConfig = field(default_factory=TrainingConfig)
     folds: FoldConfig = field(default_factory=FoldConfig)
     init: Init = None  # It decides the architecture.
+    outside: tuple["Outside", ...] = ()  # The code of those of its architectures that are not ours.
 
 
 Archs = Annotated[
-    str | tuple[str, ...] | None,
-    Option("May be repeated. Default: convnet, or the study's own.", cli_type=tuple[str, ...]),
+    str | type | tuple[str | type, ...] | None,
+    Option(f"{ARCH_HELP} May be repeated. Default: convnet, or the study's own.", cli_type=tuple[str, ...]),
 ]
 Vary = Annotated[Mapping[str, tuple[Any, ...]] | None, Option("Vary only this. May be repeated.", metavar="NAME=A,B")]
 Ranges = Annotated[
@@ -162,7 +174,7 @@ SpaceFile = Annotated[File | None, input_file("A YAML file of the settings to va
 class SpaceConfig:
     """How a user steers a search. Left empty, it is the default architecture's own space."""
 
-    arch: Archs = None
+    arch: str | tuple[str, ...] | None = None
     settings: Values = field(default_factory=dict)
     vary: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     range: Values = field(default_factory=dict)

@@ -15,6 +15,21 @@ def evaluate(call: Call, as_json: Json = False) -> None:
     print_result(call(), as_json)
 
 
+@command(app, workflows.compare)
+def compare(call: Call, as_json: Json = False) -> None:
+    comparison = call()
+    if as_json:
+        print_json(comparison.summary())
+        return
+    from fourmc.reporting import comparisons
+
+    result = comparison.model_dump()
+    for table in (comparisons.model_table(result), comparisons.pair_table(result)):
+        print(f"{table.to_string(index=False)}\n")
+    print(comparisons.method(result))
+    say(f"Run {comparison.run_id}")
+
+
 @command(app, workflows.explain)
 def explain(call: Call, as_json: Json = False) -> None:
     output = call.keywords.get("output", "explanations")

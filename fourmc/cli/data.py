@@ -14,7 +14,7 @@ from fourmc.options import DATASET
 if TYPE_CHECKING:
     from fourmc.data.library import Library
 
-app = typer.Typer(help="List, fetch, import and audit datasets.", no_args_is_help=True)
+app = typer.Typer(help="List, fetch, import, export and audit datasets.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -57,6 +57,11 @@ def audit(call: Call, as_json: Json = False) -> None:
 @command(app, workflows.import_dataset, "import")
 def import_dataset(call: Call, as_json: Json = False) -> None:
     print_import(call(), as_json)
+
+
+@command(app, workflows.export_dataset, "export")
+def export_dataset(call: Call) -> None:
+    say(f"Wrote {call():,} windows")
 
 
 @app.command(cls=StrictCommand)

@@ -49,6 +49,9 @@ def print_result(result: "Result", as_json: bool) -> None:
         return
     baseline = result.assessment and result.assessment.motif_baseline
     print(metrics_table(result.metrics | ({"motifs alone": baseline} if baseline else {})))
+    if spread := getattr(result, "spread", None):
+        rows = ([name, *(f"{each[name]:.4f}" for each in spread.values())] for name in next(iter(spread.values())))
+        print(f"The standard deviation between seeds:\n{table(['', *spread], rows)}")
     if result.assessment:
         if baseline:
             print(f"The motifs alone are those of the training part:\n{motifs_table(result.assessment.motifs)}")

@@ -12,6 +12,7 @@ from fourmc.fingerprint import fingerprint
 from fourmc.options import DataConfig, FitConfig, SamplerName
 from fourmc.tracking import results
 from fourmc.tracking.partitions import divide
+from fourmc.tracking.scores import log_fold_scores
 from fourmc.tracking.store import Run
 from fourmc.training.architecture import DivergedError
 from fourmc.training.folds import Tuner, cross_validate
@@ -35,6 +36,7 @@ def cv(session: Session, data: DataConfig, config: FitConfig, tuning: Tuning) ->
     datasets = {each.name: each.digest for each in map(library.load, (data.dataset, *data.pool))}
     whole = resolve(FitConfig(config.model, config.training), examples, pooled)
     resolved = replace(whole, folds=config.folds)
+    config = replace(config, outside=resolved.outside)
     if tuning.searched_before:
         development, test = development_and_test(source, data.split)
         examples, always_fitted = examples[test], examples[development]
@@ -52,6 +54,7 @@ def cv(session: Session, data: DataConfig, config: FitConfig, tuning: Tuning) ->
             raise UserError(f"Training diverged: {error}. Lower the learning_rate.") from error
         results.log_metrics(run, {"cv": found.mean})
         results.log_folds(run, found)
+        log_fold_scores(run, found, examples)
         return Result(run_id=run.id, dataset=source.name, arch=config.model.arch, metrics={"cv": found.mean})
 
     fixed = sorted(config.model.settings) if tuning.trials else []

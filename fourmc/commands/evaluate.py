@@ -1,29 +1,71 @@
-"""`evaluate`: judge a finished model on a dataset."""
+"""`evaluate`: judge a finished model, or another tool's scores, on a dataset."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from fourmc.commands.frames import id_prefix
 from fourmc.commands.result import Result
+from fourmc.commands.scored import score_from_table, seen_by_model
 from fourmc.commands.session import Session, Step
-from fourmc.data.dataset import Dataset, Examples
+from fourmc.data.dataset import Dataset, Examples, Labels
 from fourmc.data.library import Library
 from fourmc.data.overlap import overlapping
-from fourmc.data.partition import Partition
-from fourmc.data.prior import seen_before
-from fourmc.data.seen import seen_by_shipped
-from fourmc.data.splits import split_kind
+from fourmc.data.partition import Partition, development_and_test
+from fourmc.data.splits import held_out_groups, split_kind
 from fourmc.errors import UserError
-from fourmc.evaluation.assessment import assess
-from fourmc.fingerprint import fingerprint
-from fourmc.models.card import ModelCard
-from fourmc.options import DataConfig
+from fourmc.evaluation.assessment import Assessment, assess_scores
+from fourmc.evaluation.metrics import measure
+from fourmc.evaluation.paired import Scored
+from fourmc.evaluation.thresholds import reported_cutoff
+from fourmc.fingerprint import digest, fingerprint
+from fourmc.models.card import Metrics, ModelCard
+from fourmc.options import DataConfig, SplitKind
 from fourmc.tracking import results
 from fourmc.tracking.loading import Location, announced, locate
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.store import Run
 
+WITHOUT_OVERLAP = "test_without_overlap"
 
-def evaluate(session: Session, model: str, dataset: str, whole: bool) -> Result:
-    """On the test part, or with `whole` on every window."""
+
+@dataclass(frozen=True)
+class _HeldOut:
+    """A test part, or a whole dataset."""
+
+    examples: Examples
+    label: str
+    split: SplitKind
+    training: Examples | None
+    megabases: float | None
+
+    @classmethod
+    def of(cls, source: Dataset, parts: Partition | None, split: SplitKind) -> Self:
+        if parts is None:
+            return cls(source.examples, "whole dataset", split, None, source.megabases)
+        return cls(parts.test, parts.info.test_label, split, parts.train, parts.info.test_megabases)
+
+    def assess(self, scored: Scored, kept: Labels, note: str) -> Assessment:
+        examples = self.examples[kept]
+        groups, megabases = held_out_groups(examples, self.split), self.megabases and self.megabases * kept.mean()
+        (cutoff,) = scored.thresholds
+        return assess_scores(scored.scores[kept], cutoff, examples, groups, self.label + note, self.training, megabases)
+
+    def can_measure(self, kept: Labels) -> bool:
+        return len(set(self.examples.labels[kept])) == 2
+
+    def without_overlap(self, scored: Scored, clear: Labels) -> dict[str, Metrics]:
+        if not self.can_measure(clear):
+            return {}
+        examples, label = self.examples[clear], f"{self.label}, only windows that overlap no training window"
+        groups = held_out_groups(examples, "overlap-aware")
+        return {WITHOUT_OVERLAP: measure(examples.labels, scored.scores[clear], scored.thresholds[0], label, groups)}
+
+
+def evaluate(session: Session, model: str, dataset: str, whole: bool, keep_overlap: bool = False) -> Result:
+    """On the test part, or with `whole` on every window. Benchmarks share windows, so some may not be new to it."""
     store, location = session.store, locate(model)
     predictor, source = announced(location), store.library.load(dataset)
     card = predictor.card
@@ -32,26 +74,49 @@ def evaluate(session: Session, model: str, dataset: str, whole: bool) -> Result:
     parts = None if whole else partition_for(store.library, card, source)
 
     def work(run: Run) -> Result:
-        held_out = parts.test if parts else source.examples
-        label = parts.info.test_label if parts else "whole dataset"
-        megabases = parts.info.test_megabases if parts else source.megabases
-        clear, note = _clear_of_training(held_out, location.fitted_on(store, card), card, model)
+        held_out, own = _HeldOut.of(source, parts, split_kind(card.split)), location.fitted_on(store, card)
+        windows = held_out.examples.windows
+        is_its_own = own is not None and np.array_equal(own.test.windows, windows)
+        seen = seen_by_model(windows, own, card, is_held_out=is_its_own and not keep_overlap)
+        kept = np.ones(len(windows), bool) if seen is None or keep_overlap else ~seen
+        if not held_out.can_measure(kept):
+            raise UserError(f"{model} was fitted on these windows, or ones that overlap them. Use other data.")
         log_subject(run, location, source)
-        scored_megabases = megabases and megabases * len(clear) / len(held_out)
-        assessment = assess(predictor, clear, label + note, parts.train if parts else None, scored_megabases)
-        results.log_assessment(run, assessment)
-        return Result(
-            run_id=run.id,
-            dataset=source.name,
-            arch=card.arch,
-            model=location.name,
-            metrics={"test": assessment.metrics},
-            assessment=assessment,
-        )
+        scored = Scored(predictor.score(windows), [reported_cutoff(card.stringencies)])
+        assessment = held_out.assess(scored, kept, _overlap_note(seen, keep_overlap, "model"))
+        beside = held_out.without_overlap(scored, ~seen) if keep_overlap and seen is not None else {}
+        return _logged(run, source, assessment, beside).model_copy(update={"arch": card.arch, "model": location.name})
 
-    key = fingerprint(location.name, card.model_dump(), parts.key if parts else (source.name, source.digest))
+    data_key = parts.key if parts else (source.name, source.digest)
+    key = fingerprint(location.name, card.model_dump(), data_key, keep_overlap)
     name = f"evaluate {location.name} ({card.arch}) on {source.name}"
     return session.once(Step("evaluate", name, source.species, key), Result, work)
+
+
+def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, keep_overlap: bool) -> Result:
+    """With `keep_overlap`, the tool is taken to have trained on all of the dataset outside its test part."""
+    if whole and keep_overlap:
+        raise UserError("With --scores, --keep-overlap needs a training part to look in. Leave out --whole.")
+    source = session.store.library.load(dataset)
+    parts = None if whole else divide(session.store.library, DataConfig(source.name))
+    held_out = _HeldOut.of(source, parts, DataConfig.split)
+    scored = score_from_table(file, held_out.examples, id_prefix(parts, "test") if parts else None)
+
+    def work(run: Run) -> Result:
+        run.log({"scores": file.name})
+        results.log_datasets(run, {source.name: source.digest}, "evaluation")
+        kept, seen, beside = ~np.isnan(scored.scores), None, {}
+        if keep_overlap:
+            others = np.delete(source.examples.windows, development_and_test(source, DataConfig.split)[1], axis=0)
+            seen = overlapping(held_out.examples.windows, others) & kept
+            beside = held_out.without_overlap(scored, kept & ~seen)
+        note = "" if kept.all() else f", less {np.sum(~kept):,} windows that the table lacks"
+        assessment = held_out.assess(scored, kept, note + _overlap_note(seen, keep_overlap, "tool"))
+        return _logged(run, source, assessment, beside)
+
+    content = digest(scored.scores.tobytes().hex(), scored.thresholds)
+    key = fingerprint(file.name, content, source.name, source.digest, whole, keep_overlap)
+    return session.once(Step("evaluate", f"evaluate {file.name} on {source.name}", source.species, key), Result, work)
 
 
 def partition_for(library: Library, card: ModelCard, dataset: Dataset) -> Partition:
@@ -65,15 +130,16 @@ def log_subject(run: Run, location: Location, dataset: Dataset) -> None:
     results.log_datasets(run, {dataset.name: dataset.digest}, "evaluation")
 
 
-def _clear_of_training(held_out: Examples, own: Partition | None, card: ModelCard, model: str) -> tuple[Examples, str]:
-    """Benchmarks share windows. Returns those that the model has not seen, and a note for the split's label."""
-    if own is None and not card.pretrained:
-        return held_out, ", overlap with the model's training unknown"
-    seen = seen_before(own, held_out.windows) if own else seen_by_shipped(held_out.windows)
-    if own and not np.array_equal(own.test.windows, held_out.windows):
-        seen |= overlapping(held_out.windows, np.concatenate([own.development.windows, own.pooled.windows]))
-    clear = held_out[~seen]
-    if clear.positives in (0, len(clear)):
-        raise UserError(f"{model} was fitted on these windows, or ones that overlap them. Use other data.")
-    dropped = len(held_out) - len(clear)
-    return clear, f", less {dropped:,} windows that overlap the model's training" if dropped else ""
+def _overlap_note(seen: Labels | None, keep_overlap: bool, whose: str) -> str:
+    if seen is None:
+        return f", overlap with the {whose}'s training unknown"
+    if not seen.any():
+        return ""
+    return f", {'with' if keep_overlap else 'less'} {seen.sum():,} windows that overlap the {whose}'s training"
+
+
+def _logged(run: Run, source: Dataset, assessment: Assessment, beside: dict[str, Metrics]) -> Result:
+    results.log_assessment(run, assessment)
+    results.log_metrics(run, beside)
+    metrics = {"test": assessment.metrics} | beside
+    return Result(run_id=run.id, dataset=source.name, metrics=metrics, assessment=assessment)

@@ -22,7 +22,21 @@ MOST_CELLS = 10_000
 _ROW_NOTES = ("name", "published", "aim")
 
 Fields = dict[str, Any]
-View = Literal["table", "roc", "grid", "selection", "search", "audit", "baseline", "explanation", "base", "shipped"]
+View = Literal[
+    "table",
+    "roc",
+    "grid",
+    "selection",
+    "search",
+    "audit",
+    "baseline",
+    "explanation",
+    "base",
+    "shipped",
+    "matrix",
+    "curve",
+    "seeds",
+]
 
 
 class Table(Record):

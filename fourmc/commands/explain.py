@@ -18,15 +18,16 @@ from fourmc.evaluation.assessment import Curves, curves
 from fourmc.fingerprint import fingerprint
 from fourmc.formats.atomic import atomic_path
 from fourmc.interpret import mutagenesis
+from fourmc.interpret.shapley import sampled_shapley
 from fourmc.models.card import Record
 from fourmc.models.ensemble import EnsembleScorer
 from fourmc.models.predictor import Predictor
-from fourmc.options import ModelConfig
 from fourmc.sequence import Windows, one_hot, parse_window
 from fourmc.tracking.loading import announced, locate
 from fourmc.tracking.store import Run, Store
 from fourmc.training.ensembling import ENSEMBLE
-from fourmc.training.members import architecture
+from fourmc.training.registry import ARCHITECTURES, registered
+from fourmc.training.restoring import networks_of, restore
 
 Matrix = list[list[float]]
 
@@ -65,15 +66,22 @@ class _DoesNotApplyError(Exception):
 
 
 def explain_dataset(
-    session: Session, model: str, dataset: str, views: Sequence[str], motifs: Sequence[str]
+    session: Session,
+    model: str,
+    dataset: str,
+    views: Sequence[str],
+    motifs: Sequence[str],
+    arch: str | None,
+    image_format: str,
 ) -> Explanation:
+    """`arch` is what the user has named, to build a network from outside."""
     location = locate(model)
     predictor, source = announced(location), session.store.library.load(dataset)
     parts = partition_for(session.store.library, predictor.card, source)
 
     def work(run: Run) -> Explanation:
         log_subject(run, location, source)
-        subject = _Views(predictor, parts.test)
+        subject = _Views(predictor, parts.test, arch)
         fields = _mutagenesis(predictor, subject.positives[:_MUTATED])
         fields["left_out"] = {}
         negatives = subject.negatives[:_MUTATED]
@@ -84,14 +92,18 @@ def explain_dataset(
                     fields[view] = getattr(subject, view)()
             except _DoesNotApplyError as reason:
                 fields["left_out"][view] = str(reason)
-        return _publish(run, Explanation(run_id=run.id, dataset=source.name, arch=predictor.card.arch, **fields))
+        return _publish(
+            run, Explanation(run_id=run.id, dataset=source.name, arch=predictor.card.arch, **fields), image_format
+        )
 
-    key = fingerprint(location.name, predictor.card.model_dump(), parts.key, views, motifs)
+    key = fingerprint(
+        location.name, predictor.card.model_dump(), parts.key, views, motifs, registered([arch or ""]), image_format
+    )
     name = f"explain {location.name} ({predictor.card.arch}) on {source.name}"
     return session.once(Step("explain", name, source.species, key), Explanation, work)
 
 
-def explain_window(session: Session, model: str, window: str) -> Explanation:
+def explain_window(session: Session, model: str, window: str, image_format: str) -> Explanation:
     location = locate(model)
     predictor, windows = announced(location), parse_window(window)
     card = predictor.card
@@ -99,9 +111,9 @@ def explain_window(session: Session, model: str, window: str) -> Explanation:
     def work(run: Run) -> Explanation:
         run.log({"model": location.name, "window": window})
         fields = _mutagenesis(predictor, windows) | {"score": predictor.score(windows).item()}
-        return _publish(run, Explanation(run_id=run.id, dataset="one window", arch=card.arch, **fields))
+        return _publish(run, Explanation(run_id=run.id, dataset="one window", arch=card.arch, **fields), image_format)
 
-    key = fingerprint(location.name, card.model_dump(), window)
+    key = fingerprint(location.name, card.model_dump(), window, image_format)
     step = Step("explain", f"explain {location.name} ({card.arch}) on a window", card.species, key)
     return session.once(step, Explanation, work)
 
@@ -121,10 +133,10 @@ def _mutagenesis(predictor: Predictor, windows: Windows) -> dict[str, Any]:
     }
 
 
-def _publish(run: Run, explanation: Explanation) -> Explanation:
+def _publish(run: Run, explanation: Explanation, image_format: str) -> Explanation:
     from fourmc.reporting import explanations
 
-    plots = {f"{plot.name}.png": plot for plot in explanations.plots(explanation.summary())}
+    plots = {f"{plot.name}.{image_format}": plot for plot in explanations.plots(explanation.summary())}
     explanation = explanation.model_copy(update={"plots": list(plots)})
     with run.artifacts() as folder:
         for name, plot in plots.items():
@@ -134,7 +146,9 @@ def _publish(run: Run, explanation: Explanation) -> Explanation:
 
 
 class _Views:
-    def __init__(self, predictor: Predictor, test: Examples) -> None:
+    def __init__(self, predictor: Predictor, test: Examples, arch: str | None) -> None:
+        self._arch = arch
+        self._networks = networks_of(predictor)
         self._predictor = predictor
         self._test = test
         shuffled = test[np.random.default_rng(0).permutation(len(test))]
@@ -145,17 +159,19 @@ class _Views:
         return curves(self._test.labels, self._predictor.score(self._test.windows))
 
     def attributions(self) -> Attributions:
+        if self._is_from_outside:
+            values = sampled_shapley(self._predictor.scorer, self.positives, self.negatives)
+            return Attributions(method="sampled Shapley values", additivity_error=0, logo=self._logo(values))
         network = self._network
         from fourmc.training.neural.inspection import TOLERANCE, attribute
 
         found = attribute(network, self.positives, self.negatives)
         if found.error > TOLERANCE:
             raise _DoesNotApplyError(f"they miss the change in output by {found.error:.0%}, so they cannot be trusted.")
-        logo = (found.values[..., None] * one_hot(self.positives)).mean(axis=0)
         method = found.method
         if isinstance(self._predictor.scorer, EnsembleScorer):
             method += " of the ensemble's first network"
-        return Attributions(method=method, additivity_error=found.error, logo=logo.tolist())
+        return Attributions(method=method, additivity_error=found.error, logo=self._logo(found.values))
 
     def attention(self) -> dict[str, Matrix]:
         weights, count = self._layers[1], len(self.positives)
@@ -164,10 +180,21 @@ class _Views:
         return {"4mC": weights[:count].mean(axis=0).tolist(), "other": weights[count:].mean(axis=0).tolist()}
 
     def umap(self) -> Maps:
+        if not self._layers[0]:
+            raise _DoesNotApplyError("no layer's name starts with convolution, bilstm, attention or fully_connected.")
         from fourmc.interpret.embedding import umap_of_layers
 
         labels = [True] * len(self.positives) + [False] * len(self.negatives)
         return Maps(labels=labels, maps=umap_of_layers(self._layers[0]))
+
+    def _logo(self, values: np.ndarray) -> Matrix:
+        return (values[..., None] * one_hot(self.positives)).mean(axis=0).tolist()
+
+    @property
+    def _is_from_outside(self) -> bool:
+        if self._networks:
+            return not self._networks[0].is_ours
+        return self._predictor.card.arch not in (*ARCHITECTURES, ENSEMBLE)
 
     @cached_property
     def _layers(self) -> tuple[dict[str, Any], Any]:
@@ -179,15 +206,9 @@ class _Views:
     @cached_property
     def _network(self) -> Any:
         """Of an average or an ensemble, the first network."""
-        card, scorer = self._predictor.card, self._predictor.scorer
-        models, scorers = [ModelConfig(card.arch, card.settings)], [scorer]
-        if card.arch == ENSEMBLE and isinstance(scorer, EnsembleScorer):
-            models = [ModelConfig(each["arch"], each["settings"]) for each in card.settings["members"]]
-            # Each member has brought its fold models.
-            scorers = list(scorer.members[:: len(scorer.members) // len(models)])
-        for model, first in zip(models, scorers, strict=True):
-            while isinstance(first, EnsembleScorer):
-                first = first.members[0]
-            if restore := getattr(architecture(model), "restore", None):
-                return restore(first)
-        raise _DoesNotApplyError(f"{card.arch} is not a neural network.")
+        if not self._networks:
+            raise _DoesNotApplyError(f"{self._predictor.card.arch} is not a neural network.")
+        first = self._networks[0]
+        if not first.is_ours and not self._arch:
+            raise _DoesNotApplyError(f"it needs the code of {first.model.arch}. Give that with --arch.")
+        return restore(first, self._arch)

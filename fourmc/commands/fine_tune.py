@@ -54,6 +54,8 @@ def fine_tuning(store: Store, config: FitConfig, partition: Partition) -> FineTu
         lineage = (*card.lineage, f"{location.name}@{weights_digest}")
         info = replace(info, lineage=lineage, pretrained=card.pretrained)
         partition = replace(partition, info=info, inherited=_fitted_windows(theirs) if theirs else None)
+    if config.model.arch not in (ModelConfig.arch, start.arch):
+        raise UserError(f"{name} is {start.arch}, not {config.model.arch}. Leave out --arch.")
     fair_parts(partition)  # It may refuse, which should not wait for the fit.
     # Each window trains all but one of the fold models, which share the budget of one fit.
     count = max(1, config.folds.folds - 1) * windows_per_epoch(config, partition.train, partition.pooled)

@@ -11,8 +11,8 @@ from fourmc.commands.versions import measured
 from fourmc.data.dataset import RARE_SHARE
 from fourmc.evaluation.contest import Contest
 from fourmc.models.card import CAVEAT
-from fourmc.reporting import experiments, models, tables
-from fourmc.reporting.document import Block, Chapter, write_html, write_markdown
+from fourmc.reporting import comparisons, experiments, models, tables
+from fourmc.reporting.document import Block, Chapter, write_html, write_markdown, write_parts
 from fourmc.tracking import registry, results
 from fourmc.tracking.models import has_files, model_card
 from fourmc.tracking.store import Store
@@ -22,21 +22,27 @@ HTML_FILE = "report.html"
 _RANKED, _LATEST = 60, 12
 
 
-def write_report(store: Store, folder: Path, markdown: bool, more: Sequence[Chapter] = ()) -> Path:
+def write_report(
+    store: Store, folder: Path, markdown: bool, more: Sequence[Chapter] = (), image_format: str | None = None
+) -> Path:
     chapters = [chapter for chapter in _chapters(store) if chapter.blocks] if store.workspace.has_store else []
     chapters = [*more, *chapters]
     folder.mkdir(parents=True, exist_ok=True)
     if markdown:
         write_markdown(chapters, folder)
-        return folder
-    write_html(chapters, folder / HTML_FILE)
-    return folder / HTML_FILE
+    else:
+        write_html(chapters, folder / HTML_FILE)
+    if image_format:
+        write_parts(chapters, folder, image_format)
+    return folder if markdown else folder / HTML_FILE
 
 
 def _chapters(store: Store) -> Iterator[Chapter]:
     yield Chapter("champions", "Champions", list(_champions(store)))
     if evaluations := _latest(store, "evaluate"):
         yield Chapter("evaluations", "Evaluations", list(experiments.assessments(evaluations)))
+    compared = _latest(store, "compare").items()
+    yield Chapter("comparisons", "Comparisons", [block for each in compared for block in comparisons.blocks(*each)])
     yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
     searches = _latest(store, "search").items()
     yield Chapter("searches", "Searches", [block for each in searches for block in experiments.search(*each)])

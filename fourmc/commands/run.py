@@ -19,9 +19,13 @@ from fourmc.fingerprint import digest
 from fourmc.options import ModelConfig
 from fourmc.parallel import INLINE
 from fourmc.tracking.tags import Tag
+from fourmc.training.naming import all_named, pinning
+from fourmc.training.outside import Outside
+from fourmc.training.registry import registered
 
 RESULTS_FILE = "results.json"
 LAST = "$LAST"
+TRAINED_ON = "trained_on"
 _SAVE_EVERY_SECONDS = 20
 _log = logging.getLogger(__name__)
 
@@ -45,6 +49,7 @@ def run_experiment(session: Session, file: Path, budget: str, steps: Steps) -> E
     experiment = Experiment.read(path)
     name = "".join(letter if letter.isalnum() else "-" for letter in path.stem)
     plans = plan(path, experiment, budget, steps)
+    names = all_named(arch for _, planned in plans for cell in planned for arch in _archs(cell.fields))
     store, tags = session.store, {Tag.EXPERIMENT: name}
     with session.alone(f"experiment {name}"):
         with session.active():
@@ -53,7 +58,7 @@ def run_experiment(session: Session, file: Path, budget: str, steps: Steps) -> E
         store.end_interrupted(tags)
         with store.resume("experiment", name, name, tags) as run:
             record = _empty_record(name, experiment, budget, plans)
-            runner = _Runner(session.under(run, tags), steps)
+            runner = _Runner(session.under(run, tags), steps, names)
             saved = time.monotonic()
             try:
                 for (table, planned), kept in zip(plans, record["tables"], strict=True):
@@ -85,12 +90,35 @@ def plan(path: Path, experiment: Experiment, budget: str, steps: Steps) -> list[
 
 def _check(cell: Cell, steps: Steps, done: set[tuple[str, str]]) -> None:
     dataset = str(cell.fields.get("dataset"))
-    for function, fields in _calls(cell, cell.fields, steps):
+    for function, fields in _calls(cell, _with_last(cell.fields), steps):
         check_arguments(function, fields)
     if cell.tuned and ("search", dataset) not in done:
         raise UserError(f"A cell is `tuned`, but no table above it searches {dataset} in this budget.")
-    if cell.fields.get("model") == LAST and not any(each == dataset for _, each in done):
-        raise UserError(f"A cell's model is {LAST}, but no table above it fits {dataset} in this budget.")
+    trained_on = str(cell.fields.get(TRAINED_ON, dataset))
+    if _with_last(cell.fields).get("model") == LAST and not any(each == trained_on for _, each in done):
+        raise UserError(f"A cell's model is {LAST}, but no table above it fits {trained_on} in this budget.")
+
+
+def _with_last(fields: Fields) -> Fields:
+    """`trained_on` stands for the last model of that dataset."""
+    if TRAINED_ON not in fields:
+        return fields
+    return {"model": LAST} | {name: value for name, value in fields.items() if name != TRAINED_ON}
+
+
+def _archs(fields: Fields) -> list[str]:
+    given = (fields.get(name) or [] for name in ("arch", "partners"))
+    return [arch for each in given for arch in ([each] if isinstance(each, str) else each)]
+
+
+def _renamed(fields: Fields, names: Mapping[Any, str]) -> Fields:
+    """With each architecture under its name in the registry, which holds on a worker that lacks its file."""
+    fields = dict(fields)
+    if arch := fields.get("arch"):
+        fields["arch"] = names[arch] if isinstance(arch, str) else [names[each] for each in arch]
+    if partners := fields.get("partners"):
+        fields["partners"] = {names[each]: settings for each, settings in partners.items()}
+    return fields
 
 
 def _calls(cell: Cell, fields: Fields, steps: Steps) -> list[Call]:
@@ -125,8 +153,10 @@ def _empty_record(
 
 
 class _Runner:
-    def __init__(self, session: Session, steps: Steps) -> None:
+    def __init__(self, session: Session, steps: Steps, names: Mapping[Any, str]) -> None:
         self._session = session
+        self._names = names
+        self._outside = registered(names.values())
         self._steps = steps
         self._models: dict[str, str] = {}  # The last model of each dataset.
         self._searches: dict[str, list[Any]] = {}  # Each dataset's searches, in order.
@@ -138,7 +168,7 @@ class _Runner:
         # A lone cell keeps the workers for its own folds or trials.
         workers = self._session.workers.for_tasks(len(distinct))
         session = self._session if workers is INLINE else replace(self._session, workers=INLINE)
-        tasks = (partial(_run_calls, _sendable(session, each), each) for each in distinct.values())
+        tasks = (partial(_run_calls, _sendable(session, each), self._outside, each) for each in distinct.values())
         coming, done = workers.map(operator.call, tasks), {}
         for number, (cell, key) in enumerate(zip(planned, keys, strict=True), start=1):
             if key not in done:
@@ -149,11 +179,13 @@ class _Runner:
 
     def _completed(self, cell: Cell) -> Fields:
         """With what it takes from the tables above."""
-        fields, dataset = with_data_folder(cell.fields), str(cell.fields.get("dataset"))
+        fields = with_data_folder(_renamed(_with_last(cell.fields), self._names))
+        dataset = str(fields.get("dataset"))
         if fields.get("model") == LAST:
-            if dataset not in self._models:
-                raise UserError(f"A cell's model is {LAST}, but no cell above it made a model of {dataset}.")
-            fields["model"] = self._models[dataset]
+            trained_on = str(cell.fields.get(TRAINED_ON, dataset))
+            if trained_on not in self._models:
+                raise UserError(f"A cell's model is {LAST}, but no cell above it made a model of {trained_on}.")
+            fields["model"] = self._models[trained_on]
         if cell.tuned:
             best = self._best(dataset, fields.get("arch"))
             fields |= {"arch": best.arch, "settings": {**best.settings, **fields.get("settings", {})}}
@@ -174,7 +206,7 @@ class _Runner:
 
     def _remember(self, cell: Cell, result: Result) -> None:
         dataset = str(cell.fields.get("dataset"))
-        if result.model:
+        if result.model and cell.step != "evaluate":
             self._models[dataset] = result.model
         if cell.step == "search":
             self._searches.setdefault(dataset, []).append(result)
@@ -188,10 +220,10 @@ def _sendable(session: Session, calls: list[Call]) -> Session:
     return replace(session, store=replace(session.store, library=Library(library.folder, needed)))
 
 
-def _run_calls(session: Session, calls: list[Call]) -> Result:
+def _run_calls(session: Session, outside: tuple[Outside, ...], calls: list[Call]) -> Result:
     """The last one's result."""
     results: list[Result] = []
-    with session.active():
+    with session.active(), pinning(outside):
         for function, fields in calls:
             taught = {"teacher": results[-1].model} if results else {}
             results.append(function(**fields | taught))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourmc.data.dataset import Examples, Labels
+from fourmc.data.dataset import Examples, Labels, Rows
 from fourmc.data.motifs import Motif, find_motifs, motif_scores
 from fourmc.data.splits import held_out_groups, k_folds, split_kind
 from fourmc.evaluation.metrics import Scores, false_calls_at_recall, measure
@@ -38,9 +38,23 @@ class Assessment(Record):
 def assess(
     predictor: Predictor, held_out: Examples, split: str, training: Examples | None, megabases: float | None = None
 ) -> Assessment:
+    card = predictor.card
+    groups = held_out_groups(held_out, split_kind(card.split))
+    scores, cutoff = predictor.score(held_out.windows), reported_cutoff(card.stringencies)
+    return assess_scores(scores, cutoff, held_out, groups, split, training, megabases)
+
+
+def assess_scores(
+    scores: Scores,
+    cutoff: float,
+    held_out: Examples,
+    groups: Rows,
+    split: str,
+    training: Examples | None,
+    megabases: float | None,
+) -> Assessment:
     """The baseline's motifs come from `training`, or without it from other folds of the held-out windows."""
-    labels, scores = held_out.labels, predictor.score(held_out.windows)
-    groups = held_out_groups(held_out, split_kind(predictor.card.split))
+    labels = held_out.labels
     motifs = find_motifs(held_out if training is None else training)
     baseline = None
     if motifs:
@@ -51,7 +65,7 @@ def assess(
     if megabases:
         false_calls = {recall: false_calls_at_recall(labels, scores, recall) / megabases for recall in RECALLS}
     return Assessment(
-        metrics=measure(labels, scores, reported_cutoff(predictor.card.stringencies), split, groups),
+        metrics=measure(labels, scores, cutoff, split, groups),
         curves=curves(labels, scores),
         motifs=motifs,
         motif_baseline=baseline,

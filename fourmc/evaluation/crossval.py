@@ -35,10 +35,12 @@ class CrossValidation:
     folds: list[dict[str, float]]  # Each fold's metrics.
     mean: Metrics
     spread: dict[str, float]  # The standard deviation between folds.
+    held_out: Sequence[tuple[Rows, FoldScores]] = ()  # Of each fold, where no model is kept to give them again.
 
 
 def make_folds(config: FoldConfig, examples: Examples, kind: SplitKind, seed: int) -> list[Fold]:
     """With repeats and no folds, each repeat is a new 80/20 split. With neither, there are none."""
+    seed = seed if config.fold_seed is None else config.fold_seed
     seeds = range(seed, seed + config.repeats)
     if config.folds:
         repeats = (k_folds(examples, config.folds, kind, each) for each in seeds)
@@ -57,6 +59,15 @@ def describe_folds(config: FoldConfig) -> str:
     return f"{text} x {config.repeats}" if config.repeats > 1 else text
 
 
+def held_out_share(folds: int) -> float:
+    return 1 / folds if folds else _REPEATED_SPLIT_SHARE
+
+
+def corrected_error(folds: int, held_out: float) -> float:
+    """The standard error of the folds' mean, per standard deviation between them. `held_out` is a fold's share."""
+    return float(np.sqrt(1 / folds + held_out / (1 - held_out)))
+
+
 def corrected_margin(values: Scores, held_out: float, windows: int) -> float:
     """Half the 95% interval of the folds' mean, by Nadeau and Bengio's t, which allows for shared training data.
 
@@ -64,8 +75,8 @@ def corrected_margin(values: Scores, held_out: float, windows: int) -> float:
     """
     from scipy.special import stdtrit
 
-    variance = values.var(ddof=1) * (1 / len(values) + held_out / (windows - held_out))
-    return float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance))
+    error = values.std(ddof=1) * corrected_error(len(values), held_out / windows)
+    return float(stdtrit(len(values) - 1, 0.975) * error)
 
 
 def summarise_folds(folds: Sequence[FoldScores], examples: Examples, split: str) -> CrossValidation:

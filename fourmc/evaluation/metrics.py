@@ -10,7 +10,7 @@ from fourmc.data.dataset import Examples, Labels, Rows
 from fourmc.models.card import METRICS, Metrics
 
 Scores = NDArray[np.floating]
-Weights = NDArray[np.integer]
+Weights = NDArray[np.number]
 RankingMetric = Literal["auc", "ap"]
 
 _RESAMPLES = 200

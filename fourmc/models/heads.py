@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .compiling import compiled
+from .estimators import Estimator, Graph, log_odds
 
 Values = NDArray[np.float64]
 Features = NDArray[np.float32]
 
-# Keeps the log-odds of a unanimous vote finite.
-_SOFTENING = 1e-3
 _DISTANCES_AT_ONCE = 1 << 22
 # These rows descend a tree together: they stay in the cache, and none waits on a branch of another.
 _ROWS_AT_ONCE = 32
@@ -59,7 +58,7 @@ class Neighbours:
             radius = np.partition(distances, self.count - 1, axis=1)[:, self.count - 1, None]
             near = distances <= radius + 1e-7
             shares.append(near[:, self.labels].sum(axis=1) / near.sum(axis=1))
-        return _log_odds(np.concatenate(shares))
+        return log_odds(np.concatenate(shares))
 
 
 @dataclass(frozen=True)
@@ -76,14 +75,17 @@ class Trees:
 
     def logits(self, features: Features) -> Values:
         totals = _sum_of_leaves(features, self.roots, self.left, self.right, self.column, self.threshold, self.value)
-        return _log_odds(totals) if self.sums_to_probability else totals
+        return log_odds(totals) if self.sums_to_probability else totals
 
 
-HEADS: dict[str, type] = {"linear": Linear, "radial": Radial, "neighbours": Neighbours, "trees": Trees}
-
-
-def _log_odds(shares: Values) -> Values:
-    return np.log(shares + _SOFTENING) - np.log(1 - shares + _SOFTENING)
+HEADS: dict[str, type] = {
+    "linear": Linear,
+    "radial": Radial,
+    "neighbours": Neighbours,
+    "trees": Trees,
+    "graph": Graph,
+    "estimator": Estimator,
+}
 
 
 def _squared_distances(features: Features, points: Features) -> Iterator[Values]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -41,7 +41,10 @@ class TabularScorer:
 
     columns: Columns
     rounds: Sequence[Sequence[Head]]  # The last round has one head. A plain classifier has only that.
-    requirements: tuple[str, ...] = ("numba",)
+    requirements: tuple[str, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.requirements = ("numba", *getattr(self.rounds[-1][0], "requirements", ()))
 
     def logits(self, windows: Windows) -> Logits:
         logits = np.empty(len(windows), np.float32)
@@ -60,7 +63,8 @@ class TabularScorer:
         np.savez(folder / "columns.npz", **vars(self.columns))
         for number, heads in enumerate(self.rounds):
             for place, head in enumerate(heads):
-                np.savez_compressed(folder / f"head-{number}-{place}.npz", **vars(head))
+                arrays = {each.name: getattr(head, each.name) for each in fields(head)}  # type: ignore[arg-type]
+                np.savez_compressed(folder / f"head-{number}-{place}.npz", **arrays)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -11,7 +11,12 @@ import jinja2
 import pandas as pd
 
 from fourmc.formats.atomic import atomic_path
+from fourmc.formats.cells import text_cell, write_table
 from fourmc.reporting.plot import Plot
+
+_NUMBER = r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_WITH_INTERVAL = rf"^({_NUMBER}) \[({_NUMBER}), ({_NUMBER})\]$"
+_GROUPED = r"\d{1,3}(,\d{3})+"
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,37 @@ def write_markdown(chapters: Sequence[Chapter], folder: Path) -> None:
                 parts.append(f"## {_plain(block.text)}" if isinstance(block, Heading) else _plain(block))
         with atomic_path(folder / f"{chapter.name}.md") as partial:
             partial.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def write_parts(chapters: Sequence[Chapter], folder: Path, image_format: str) -> None:
+    """Each plot and each table as a file of its own, numbered within its chapter."""
+    for name in ("figures", "tables"):
+        (folder / name).mkdir(exist_ok=True)
+    for chapter in chapters:
+        plots = [block for block in chapter.blocks if isinstance(block, Plot)]
+        for number, plot in enumerate(plots, start=1):
+            plot.save(folder / f"figures/{chapter.name}-{number}-{plot.name}.{image_format}")
+        tables = [block for block in chapter.blocks if isinstance(block, pd.DataFrame)]
+        for number, table in enumerate(tables, start=1):
+            write_csv(table, folder / f"tables/{chapter.name}-{number}.csv")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """A figure with its interval becomes three columns of numbers."""
+    columns: dict[str, pd.Series] = {}
+    for name, cells in table.map(str).items():
+        figure, low, high = (column for _, column in cells.str.extract(_WITH_INTERVAL).items())
+        columns[str(name)] = figure.fillna(cells)
+        if figure.notna().any():
+            columns |= {f"{name} low": low.fillna(""), f"{name} high": high.fillna("")}
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    write_table(path, (("\t".join(map(_csv_cell, row)) + "\n").encode() for row in rows))
+
+
+def _csv_cell(text: str) -> str:
+    if re.fullmatch(_GROUPED, text):
+        return text.replace(",", "")
+    return text if re.fullmatch(_NUMBER, text) else text_cell(text)
 
 
 def _plain(text: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from fourmc.reporting import curves, explanations, pretrained, searches, selection
+from fourmc.reporting import curves, explanations, pretrained, searches, selection, studies
 from fourmc.reporting.document import Block, Chapter, Heading
 from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import (
@@ -182,6 +182,9 @@ VIEWS: dict[str, Callable[[Json], Iterator[Block]]] = {
     "table": _table,
     "roc": _roc,
     "grid": _grid,
+    "matrix": studies.matrix,
+    "curve": studies.curve,
+    "seeds": studies.seeds,
     "selection": _selection,
     "search": _searches,
     "audit": _audit,

@@ -9,6 +9,8 @@ import matplotlib.figure
 import seaborn as sns
 from matplotlib.rcsetup import cycler
 
+from fourmc.formats.atomic import atomic_path
+
 PALETTE = sns.color_palette("colorblind")
 _DPI = 90
 
@@ -17,6 +19,9 @@ _STYLE = {
     **sns.plotting_context("notebook"),
     "axes.prop_cycle": cycler(color=PALETTE),
     "text.parse_math": False,  # Users' names stay text.
+    # Labels stay editable, and journals refuse the default kind of font in a PDF.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
 }
 # Decorates whatever draws or renders, so that a caller's own matplotlib settings are left as they were.
 styled = matplotlib.rc_context(_STYLE)
@@ -47,5 +52,8 @@ class Plot:
         self.drawing.savefig(buffer, format="png", dpi=_DPI)
         return buffer.getvalue()
 
+    @styled
     def save(self, path: Path) -> None:
-        path.write_bytes(self.png())
+        """As PNG, SVG or PDF, by the name's ending."""
+        with atomic_path(path) as partial:
+            self.drawing.savefig(partial, dpi=_DPI)

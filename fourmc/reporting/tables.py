@@ -28,6 +28,14 @@ def row_name(row: Json) -> str:
     return ", ".join(map(str, row["labels"].values())) or row["result"]["dataset"]
 
 
+def first_shown(table: Json) -> tuple[str, str]:
+    """The part and the metric that a plot of the table draws."""
+    if not table["show"]:
+        return list(finished_rows(table)[0]["result"]["metrics"])[-1], "auc"
+    part, name = table["show"][0].split(".")
+    return part, name
+
+
 def results_table(table: Json) -> pd.DataFrame:
     """A row per cell: its labels, then each shown metric with the published one beside it, then its sample."""
     if table["view"] == "audit":
@@ -42,6 +50,8 @@ def results_table(table: Json) -> pd.DataFrame:
             line[f"{part} {name}".replace("_", " ")] = (
                 with_interval(metrics[part], name) if part in metrics else _NOT_RUN
             )
+            if part in metrics and "spread" in row["result"]:
+                line[f"{part} {name} sd"] = f"{row['result']['spread'][part][name]:.4f}"
             if number < len(published):
                 line[f"published {name}"] = f"{published[number]:.3f}"
                 if number == 0 and part in metrics:

@@ -8,6 +8,7 @@ from fourmc.fingerprint import code_version
 from fourmc.models.card import Record
 from fourmc.options import SEARCH_FOLDS, FoldConfig, ModelConfig, SearchConfig, SpaceConfig, TrainingConfig
 from fourmc.search.space import Space, archs_of
+from fourmc.training.registry import registered
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ class Definition(Record):
     def of(cls, request: Request) -> Self:
         space, search = Space.of(request.space), request.search
         folds = SEARCH_FOLDS if search.folds is None else search.folds
+        outside = registered([*space.dimensions, *request.training.partners])
         return cls(
             name=search.study,
             species=request.partition.info.species,
             partition=request.partition.key,
-            options=request.options(),
+            options=request.options() | {f"the source of {each.name}": each.digest for each in outside},
             steering=space.steering(),
             space=space.to_json(),
             folds=folds,

@@ -25,6 +25,7 @@ from fourmc.training.architecture import Epoch
 from fourmc.training.trainer import Trained
 
 ASSESSMENT = "assessment.json"
+SOURCE = "source"
 _FIELDS = (*METRICS, "windows", "positives", "threshold")
 # A trial has a provisional score at step 0. MLflow shows the value at the highest step.
 FINAL_STEP = 1
@@ -59,6 +60,13 @@ def log_config(run: Run, config: FitConfig) -> None:
     )
     if config.init:
         run.log({"init": config.init})
+    if config.outside:
+        run.log({"source_digest": ", ".join(each.digest for each in config.outside)})
+        with run.artifacts() as folder:
+            (folder / SOURCE).mkdir()
+            for outside in config.outside:
+                for name, source in outside.files.items():
+                    (folder / SOURCE / name).write_bytes(source)
 
 
 def log_epochs(run: Run, epochs: Sequence[Epoch]) -> None:

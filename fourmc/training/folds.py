@@ -22,6 +22,7 @@ from fourmc.parallel import INLINE, Workers
 from fourmc.training.architecture import Epoch, FitJob, require_finite
 from fourmc.training.members import Fit, fit_model, resolve, stops_early, with_stopping_windows
 from fourmc.training.negatives import thin_negatives
+from fourmc.training.registry import register
 
 _WATCHED_WINDOWS = 3000
 _log = logging.getLogger(__name__)
@@ -97,7 +98,8 @@ def cross_validate(
         scored.append(each)
         _log.debug("fold %d of %d", len(scored), len(folds))
     every = Examples.join([always_fitted, examples]) if always_fitted else examples
-    return summarise_folds(scored, every, f"{describe_split(examples, split)}, {describe_folds(config.folds)}")
+    summary = summarise_folds(scored, every, f"{describe_split(examples, split)}, {describe_folds(config.folds)}")
+    return replace(summary, held_out=[(fold.held_out, each) for fold, each in zip(folds, scored, strict=True)])
 
 
 def _score_fold(
@@ -105,6 +107,7 @@ def _score_fold(
 ) -> FoldScores:
     training, held_out = sides
     pooled = without_overlap(pooled, held_out.windows)
+    register(config.outside)
     if tuner:
         config = tuner(config, training)
     # Each fold's model stands alone here, so it gets the budget of a whole fit.

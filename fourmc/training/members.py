@@ -13,8 +13,8 @@ from fourmc.models.scorer import Scorer
 from fourmc.options import SEED_STRIDE, FitConfig, ModelConfig, TrainingConfig
 from fourmc.parallel import INLINE, Workers
 from fourmc.training.architecture import Epoch, FitJob, Settings
-from fourmc.training.negatives import BOOTSTRAP_BINS, balanced_sets, thin_negatives, thinned_size
-from fourmc.training.registry import settings_class
+from fourmc.training.negatives import BOOTSTRAP_BINS, balanced_sets, sample_fraction, thin_negatives, thinned_size
+from fourmc.training.registry import register, registered, settings_class
 
 _STOPPING_SHARE = 0.1
 
@@ -31,12 +31,14 @@ def architecture(model: ModelConfig) -> Settings:
 
 
 def windows_per_epoch(config: FitConfig, train: Examples, pooled: Examples) -> int:
+    train = sample_fraction(train, config.training.train_fraction, config.training.seed)
     both = Examples.join([pooled, train]) if len(pooled) else train
     return thinned_size(both, config.training.negatives_per_positive)
 
 
 def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     """With every setting checked and spelt out, for a fit on these examples."""
+    register(config.outside)
     count = windows_per_epoch(config, train, pooled)
 
     def spelt_out(model: ModelConfig) -> dict[str, object]:
@@ -44,7 +46,8 @@ def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
 
     partners = {arch: spelt_out(ModelConfig(arch, settings)) for arch, settings in config.training.partners.items()}
     model = replace(config.model, settings=spelt_out(config.model))
-    return replace(config, model=model, training=replace(config.training, partners=partners))
+    training = replace(config.training, partners=partners)
+    return replace(config, model=model, training=training, outside=registered([model.arch, *partners]))
 
 
 def describe(config: FitConfig) -> str:
@@ -55,6 +58,8 @@ def describe(config: FitConfig) -> str:
         text = f"{text} from {config.init}"
     if training.ensemble > 1:
         text = f"{training.ensemble} x {text}"
+    if training.train_fraction < 1:
+        text = f"{text} at fraction {training.train_fraction:g}"
     return f"bootstrapped {text}" if training.bootstrap else text
 
 
@@ -72,9 +77,12 @@ def fit_model(config: FitConfig, job: FitJob, pooled: Examples, workers: Workers
     """The members run side by side. Only the first reports its epochs, and partners get no pooled data."""
     count = len(_lineup(config))
     workers = workers.for_tasks(count)
-    if job.validation is not None:
-        training = config.training
-        job = replace(job, validation=thin_negatives(job.validation, training.negatives_per_positive, 0, training.seed))
+    training = config.training
+    job = replace(job, train=sample_fraction(job.train, training.train_fraction, training.seed))
+    if (validation := job.validation) is not None:
+        if stops_early(config):  # The fit learns from these windows too.
+            validation = sample_fraction(validation, training.train_fraction, training.seed)
+        job = replace(job, validation=thin_negatives(validation, training.negatives_per_positive, 0, training.seed))
     # A worker cannot report as it goes, so its epochs are passed on at the end.
     sent = job if workers is INLINE else replace(job, on_epoch=_ignore)
     members = list(workers.map(partial(_fit_member, config, sent, pooled), range(count)))
@@ -85,6 +93,7 @@ def fit_model(config: FitConfig, job: FitJob, pooled: Examples, workers: Workers
 
 
 def _lineup(config: FitConfig) -> list[Settings]:
+    register(config.outside)
     training = config.training
     partners = [architecture(ModelConfig(arch, settings)) for arch, settings in training.partners.items()]
     members = [architecture(config.model)] * training.ensemble + partners

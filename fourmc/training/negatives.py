@@ -1,4 +1,6 @@
-"""Which negatives to train on, where they outnumber the positives."""
+"""Which windows to train on: a fraction, and fewer negatives where they outnumber the positives."""
+
+import math
 
 import numpy as np
 
@@ -8,6 +10,15 @@ from fourmc.sequence import FLANK, kmer_codes
 BOOTSTRAP_BINS = 5
 _K = 6
 _ENOUGH_NEGATIVES = 200_000
+
+
+def sample_fraction(examples: Examples, fraction: float, seed: int) -> Examples:
+    """That share of each class. With one seed, a smaller sample is part of a larger one."""
+    if fraction == 1:
+        return examples
+    order = np.random.default_rng(seed).permutation(len(examples))
+    classes = order[examples.labels[order]], order[~examples.labels[order]]
+    return examples[np.sort(np.concatenate([rows[: math.ceil(fraction * len(rows))] for rows in classes]))]
 
 
 def thinned_size(examples: Examples, per_positive: int) -> int:

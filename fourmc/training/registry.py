@@ -1,9 +1,14 @@
 """The architectures by name."""
 
 import pkgutil
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from fourmc.errors import unknown
+from fourmc.errors import UserError
 from fourmc.training.architecture import Settings
+
+if TYPE_CHECKING:
+    from fourmc.training.outside import Outside
 
 # Modules are named, not imported, so that fitting a forest never loads TensorFlow.
 ARCHITECTURES = {
@@ -27,9 +32,24 @@ ARCHITECTURES = {
     "stack": "classical.stack:StackSettings",
 }
 
+# Those from outside that a user has named, here or in the process that sent this one its work.
+_outside: dict[str, "Outside"] = {}
+
 
 def settings_class(arch: str) -> type[Settings]:
-    if arch not in ARCHITECTURES:
-        raise unknown("architecture", arch, ARCHITECTURES)
-    found: type[Settings] = pkgutil.resolve_name(f"fourmc.training.{ARCHITECTURES[arch]}")
-    return found
+    """It imports nothing of a user's, so `arch` may come from a card, a run or a study."""
+    if arch in ARCHITECTURES:
+        found: type[Settings] = pkgutil.resolve_name(f"fourmc.training.{ARCHITECTURES[arch]}")
+        return found
+    if arch not in _outside:
+        raise UserError(f"{arch} is not part of fourmc, and its code runs only if you name it. Give it with --arch.")
+    return _outside[arch].settings
+
+
+def register(outside: Iterable["Outside"]) -> None:
+    _outside.update({each.name: each for each in outside})
+
+
+def registered(archs: Iterable[str]) -> tuple["Outside", ...]:
+    """Those of `archs` that are from outside."""
+    return tuple(_outside[arch] for arch in dict.fromkeys(archs) if arch in _outside)

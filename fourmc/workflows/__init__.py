@@ -4,8 +4,8 @@ These signatures are also what the CLI, experiment files and `mlflow run` offer.
 it is called, so that scoring never pays for MLflow or TensorFlow.
 """
 
-from fourmc.workflows.analysis import evaluate, explain, report, select
-from fourmc.workflows.datasets import audit, import_dataset, methylome
+from fourmc.workflows.analysis import compare, evaluate, explain, report, select
+from fourmc.workflows.datasets import audit, export_dataset, import_dataset, methylome
 from fourmc.workflows.experiments import run
 from fourmc.workflows.fitting import cv, distil, pipeline, search, search_space, train
 from fourmc.workflows.pretraining import pretrain, ship
@@ -15,12 +15,14 @@ from fourmc.workflows.scoring import encode, predict, scan, variants
 __all__ = [
     "audit",
     "clean",
+    "compare",
     "cv",
     "distil",
     "encode",
     "evaluate",
     "explain",
     "export",
+    "export_dataset",
     "import_dataset",
     "import_model",
     "methylome",

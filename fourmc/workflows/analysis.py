@@ -9,34 +9,80 @@ from annotated_types import Ge
 from fourmc import options as o
 from fourmc.arguments import command
 from fourmc.errors import UserError
-from fourmc.options import DataConfig, File, Option, TrainingConfig, output_path
+from fourmc.options import DataConfig, File, Option, TrainingConfig, input_file, output_path
 
 if TYPE_CHECKING:
+    from fourmc.commands.compare import Comparison
     from fourmc.commands.explain import Explanation
     from fourmc.commands.result import Result
     from fourmc.commands.select import SelectionResult
 
 View = Literal["curves", "mutagenesis", "attributions", "attention", "umap"]
+Metric = Literal["auc", "ap", "acc", "mcc", "f1", "precision", "recall", "specificity"]
+KeepOverlap = Annotated[bool, Option("Keep the windows that overlap a model's training, as papers do.")]
 
 
 @command
 def evaluate(
-    model: o.Model,
-    dataset: o.Dataset,
+    model: Annotated[File | None, o.MODEL] = None,
+    dataset: Annotated[str | None, o.DATASET] = None,
     *,
+    scores: Annotated[File | None, input_file("In place of a model, another tool's table of scores.")] = None,
+    keep_overlap: KeepOverlap = False,
     whole: Annotated[bool, Option("Use every window, not only the test part.")] = False,
     rerun: o.Rerun = False,
 ) -> "Result":
     """Score a model on a dataset's test part, beside the motif-only baseline.
 
+    With `keep_overlap`, the figures without those windows are under "test_without_overlap".
+
     Example:
         >>> workflows.evaluate("E.coli", "lin2017/E.coli").metrics["test"].describe("auc")
     """
-    from fourmc.commands.evaluate import evaluate
+    from fourmc.commands.evaluate import evaluate, evaluate_scores
+    from fourmc.commands.session import open_session
+
+    if dataset is None or (model is None) == (scores is None):
+        raise UserError("Give --dataset, and either --model or --scores.")
+    with open_session(rerun=rerun) as session:
+        if scores is not None:
+            return evaluate_scores(session, Path(scores), dataset, whole, keep_overlap)
+        return evaluate(session, os.fspath(model or ""), dataset, whole, keep_overlap)
+
+
+@command
+def compare(
+    models: Annotated[
+        tuple[File, ...],
+        Option("Runs' ids, models, or tables of scores.", positional=True, cli_type=tuple[str, ...], is_input=True),
+    ],
+    dataset: Annotated[str | None, Option("Compare on this dataset. Default: the models' own.")] = None,
+    *,
+    part: Annotated[
+        Literal["test", "validation", "cv"] | None, Option("Default: cv for untested runs with folds, or else test.")
+    ] = None,
+    metric: Annotated[Metric | None, Option("Default: auc, or ap where positives are rare.")] = None,
+    keep_overlap: KeepOverlap = False,
+    output: Annotated[File | None, output_path("A folder for the tables, as CSV, and the plot.")] = None,
+    format: o.Format = "png",
+    rerun: o.Rerun = False,
+) -> "Comparison":
+    """Say whether models differ, on the windows that they share.
+
+    Each pair gets its difference, a 95% interval and a p-value with Holm's correction. No champion changes.
+
+    Example:
+        >>> pair = workflows.compare([mine.run_id, "shipped:E.coli"], dataset="li2020/E.coli").pairs[0]
+        >>> pair.difference, pair.interval, pair.p
+    """
+    from fourmc.commands.compare import compare, write_files
     from fourmc.commands.session import open_session
 
     with open_session(rerun=rerun) as session:
-        return evaluate(session, os.fspath(model), dataset, whole)
+        comparison = compare(session, [os.fspath(each) for each in models], dataset, part, metric, keep_overlap)
+    if output:
+        write_files(comparison, Path(output), format)
+    return comparison
 
 
 @command
@@ -52,6 +98,8 @@ def explain(
         tuple[View, ...], Option("Draw only this view. May be repeated.", cli_type=tuple[str, ...])
     ] = get_args(View),
     motifs: Annotated[tuple[str, ...], Option("A motif to try out on the model. May be repeated.")] = (),
+    arch: Annotated[str | type | None, Option("The model's class, if it is yours, for attention and UMAP.")] = None,
+    format: o.Format = "png",
     rerun: o.Rerun = False,
 ) -> "Explanation":
     """Draw what a model has learnt: curves, attributions, attention, UMAP and mutagenesis.
@@ -61,14 +109,16 @@ def explain(
     """
     from fourmc.commands.explain import explain_dataset, explain_window, write_files
     from fourmc.commands.session import open_session
+    from fourmc.training.naming import named
 
     if (dataset is None) == (window is None):
         raise UserError("Give either --dataset or --window.")
     with open_session(rerun=rerun) as session:
         if dataset:
-            explanation = explain_dataset(session, os.fspath(model), dataset, view, motifs)
+            name = named(arch) if arch else None
+            explanation = explain_dataset(session, os.fspath(model), dataset, view, motifs, name, format)
         else:
-            explanation = explain_window(session, os.fspath(model), window or "")
+            explanation = explain_window(session, os.fspath(model), window or "", format)
         if output:
             write_files(session.store, explanation, Path(output))
         return explanation
@@ -104,6 +154,9 @@ def select(
 def report(
     output: Annotated[File, output_path("A folder.")] = "report",
     markdown: Annotated[bool, Option("Write Markdown and PNG files instead.")] = False,
+    format: Annotated[
+        o.ImageFormat | None, Option("Also write each plot in this format, and each table as CSV.")
+    ] = None,
 ) -> Path:
     """Write one HTML page of everything in the store.
 
@@ -116,4 +169,4 @@ def report(
     from fourmc.commands.session import open_session
 
     with open_session() as session:
-        return write_report(session.store, Path(output), markdown)
+        return write_report(session.store, Path(output), markdown, image_format=format)

@@ -1,7 +1,7 @@
 """The commands that take in a user's data."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from annotated_types import Ge
 
@@ -21,6 +21,8 @@ from fourmc.options import (
 )
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fourmc.commands.audit import AuditResult
     from fourmc.commands.import_dataset import Imported
     from fourmc.commands.methylome import MethylomeResult
@@ -192,3 +194,38 @@ def audit(dataset: Annotated[str, Option(o.DATASET.help, positional=True)], *, r
 
     with open_session(rerun=rerun) as session:
         return audit(session, dataset)
+
+
+@command
+def export_dataset(
+    dataset: Annotated[str, Option(o.DATASET.help, positional=True)],
+    part: Annotated[Literal["train", "validation", "test", "all"], Option("The windows to write.")] = "all",
+    output: Annotated[File | None, output_path("FASTA, CSV or TSV, by its name. Standard output if left out.")] = None,
+    *,
+    split: o.Split = DataConfig.split,
+) -> int:
+    """Write a part of a dataset, for another tool to train on or score.
+
+    It returns the number of windows.
+
+    Example:
+        >>> workflows.export_dataset("li2020/E.coli", "test", "test.fa")
+    """
+    from fourmc.commands.frames import export_dataset
+
+    return export_dataset(dataset, part, split, Path(output) if output else None)
+
+
+@command
+def load_dataset(name: o.Dataset, split: o.Split = DataConfig.split) -> "pd.DataFrame":
+    """A benchmark or an import as a table with the columns `sequence`, `label` and `part`. It needs no workspace.
+
+    `part` is train, validation or test. Training windows that overlap a held-out one are left out, unless `split` is
+    random.
+
+    Example:
+        >>> fourmc.load_dataset("lin2017/E.coli").groupby("part")["label"].mean()
+    """
+    from fourmc.commands.frames import load_dataset
+
+    return load_dataset(name, split)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from annotated_types import Ge
+from annotated_types import Ge, Le
 
 from fourmc import options as o
 from fourmc.arguments import command
@@ -21,6 +21,8 @@ from fourmc.options import (
 )
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fourmc.commands.pipeline import PipelineResult
     from fourmc.commands.result import Result
     from fourmc.commands.search import SearchResult
@@ -29,9 +31,9 @@ if TYPE_CHECKING:
 
 @command
 def train(
-    dataset: Annotated[str | None, o.DATASET] = None,
+    dataset: Annotated["str | pd.DataFrame | None", o.DATASET_OR_TABLE] = None,
     *,
-    arch: Annotated[str | None, Option(f"An architecture or a classifier. Default: {ModelConfig.arch}.")] = None,
+    arch: Annotated[str | type | None, Option(f"{o.ARCH_HELP} Default: {ModelConfig.arch}.")] = None,
     settings: o.Settings = None,
     from_run: Annotated[
         str | None, Option("Take this run's settings, and its dataset if none is given.", metavar="RUN_ID")
@@ -42,12 +44,17 @@ def train(
     folds: o.Folds = FoldConfig.folds,
     repeats: o.Repeats = FoldConfig.repeats,
     fold_limit: o.FoldLimit = FoldConfig.fold_limit,
+    fold_seed: o.FoldSeed = FoldConfig.fold_seed,
     ensemble: o.Ensemble = TrainingConfig.ensemble,
     partners: o.Partners = None,
     bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
     negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
     hard_share: o.HardShare = TrainingConfig.hard_share,
+    train_fraction: o.TrainFraction = TrainingConfig.train_fraction,
     seed: o.Seed = TrainingConfig.seed,
+    seeds: Annotated[
+        int, Ge(1), Le(100), Option("Fit this many seeds on the same folds, for a mean and a spread.")
+    ] = 1,
     test: o.Test = True,
     rerun: o.Rerun = False,
     jobs: o.Jobs = None,
@@ -56,18 +63,25 @@ def train(
     """Fit one model, and log it with its metrics.
 
     With folds, the model is the average of its fold models. A search's id in `from_run` means its best trial.
-    With `init`, no window that the starting network has seen scores the model.
+    With `init`, no window that the starting network has seen scores the model. With `seeds`, the metrics are means,
+    and the result also has their `spread` and each seed's own result.
 
     Example:
         >>> result = workflows.train("lin2017/E.coli", arch="svm", settings={"encoding": "ncp"}, folds=5)
         >>> result.metrics["cv"].describe("auc"), result.model
     """
     from fourmc.commands import train
+    from fourmc.commands.frames import dataset_name
+    from fourmc.commands.seeds import train_seeds
     from fourmc.commands.session import open_session
+    from fourmc.training.naming import named, named_partners
+    from fourmc.training.registry import ARCHITECTURES
 
-    training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
+    partners, arch = named_partners(partners, arch), named(arch) if arch else None
+    training = TrainingConfig(ensemble, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction)
     with open_session(jobs, scheduler, rerun) as session:
-        if init and (arch or from_run):
+        dataset = None if dataset is None else dataset_name(session.store.library, dataset)
+        if init and (arch in ARCHITECTURES or from_run):
             raise UserError("--init takes the architecture of its network. Leave out --arch and --from-run.")
         model = ModelConfig(arch or ModelConfig.arch, settings or {})
         if from_run:
@@ -75,13 +89,16 @@ def train(
             init = train.init_of_run(session.store, from_run)
         if dataset is None:
             raise UserError("Give --dataset, or --from-run.")
-        config = FitConfig(model, training, FoldConfig(folds, repeats, fold_limit), init)
-        return train.train(session, DataConfig(dataset, split, pool), config, test)
+        config = FitConfig(model, training, FoldConfig(folds, repeats, fold_limit, fold_seed), init)
+        data = DataConfig(dataset, split, pool)
+        if seeds > 1:
+            return train_seeds(session, data, config, test, seeds)
+        return train.train(session, data, config, test)
 
 
 @command
 def search(
-    dataset: o.Dataset,
+    dataset: Annotated["str | pd.DataFrame", o.DATASET_OR_TABLE],
     *,
     arch: o.Archs = None,
     settings: o.Settings = None,
@@ -103,6 +120,7 @@ def search(
     bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
     negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
     hard_share: o.HardShare = TrainingConfig.hard_share,
+    train_fraction: o.TrainFraction = TrainingConfig.train_fraction,
     seed: o.Seed = TrainingConfig.seed,
     rerun: o.Rerun = False,
     jobs: o.Jobs = None,
@@ -116,14 +134,18 @@ def search(
         >>> result = workflows.search("li2020/E.coli", trials=10, range={"dropout": "0.2:0.5"})
         >>> result.best.settings, result.model
     """
+    from fourmc.commands.frames import dataset_name
     from fourmc.commands.search import search
     from fourmc.commands.session import open_session
+    from fourmc.training.naming import named_each, named_partners
 
-    steering = SpaceConfig(arch, settings or {}, vary or {}, range or {}, space)
-    training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
+    partners = named_partners(partners)
+    steering = SpaceConfig(named_each(arch), settings or {}, vary or {}, range or {}, space)
+    training = TrainingConfig(ensemble, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction)
     config = SearchConfig(sampler, trials, timeout, prune, study, folds, repeats, fold_limit)
     with open_session(jobs, scheduler, rerun) as session:
-        return search(session, DataConfig(dataset, split, pool), steering, training, config)
+        data = DataConfig(dataset_name(session.store.library, dataset), split, pool)
+        return search(session, data, steering, training, config)
 
 
 @command
@@ -141,8 +163,9 @@ def search_space(
         >>> print(workflows.search_space(arch="svm", range={"c": "0.1:10:log"}))
     """
     from fourmc.search.space import Space
+    from fourmc.training.naming import named_each
 
-    return Space.of(SpaceConfig(arch, settings or {}, vary or {}, range or {}, space)).to_yaml()
+    return Space.of(SpaceConfig(named_each(arch), settings or {}, vary or {}, range or {}, space)).to_yaml()
 
 
 @command
@@ -168,6 +191,7 @@ def pipeline(
     bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
     negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
     hard_share: o.HardShare = TrainingConfig.hard_share,
+    train_fraction: o.TrainFraction = TrainingConfig.train_fraction,
     seed: o.Seed = TrainingConfig.seed,
     family: o.Families = PipelineConfig.family,
     ensemble: o.Picks = PipelineConfig.ensemble,
@@ -186,12 +210,15 @@ def pipeline(
     """
     from fourmc.commands.pipeline import Stages, dataset_for, pipeline
     from fourmc.commands.session import open_session
+    from fourmc.training.naming import named, named_each, named_partners
 
+    partners = named_partners(partners)
+    family = tuple(each if each in ("none", o.BASE) else named(each) for each in family)
     with open_session(jobs, scheduler, rerun) as session:
         stages = Stages(
             DataConfig(dataset_for(session.store.library, species, dataset), pool=pool),
-            SpaceConfig(arch, settings or {}, vary or {}, range or {}, space),
-            TrainingConfig(1, partners or {}, bootstrap, negatives_per_positive, hard_share, seed),
+            SpaceConfig(named_each(arch), settings or {}, vary or {}, range or {}, space),
+            TrainingConfig(1, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction),
             SearchConfig(sampler, trials, timeout, prune, study, folds, repeats, fold_limit),
             PipelineConfig(family, ensemble, student or {}),
         )
@@ -227,7 +254,7 @@ def distil(
 
 @command
 def cv(
-    dataset: o.Dataset,
+    dataset: Annotated["str | pd.DataFrame", o.DATASET_OR_TABLE],
     *,
     arch: o.Arch = ModelConfig.arch,
     settings: o.Settings = None,
@@ -236,6 +263,7 @@ def cv(
     folds: o.Folds = 10,
     repeats: o.Repeats = FoldConfig.repeats,
     fold_limit: o.FoldLimit = FoldConfig.fold_limit,
+    fold_seed: o.FoldSeed = FoldConfig.fold_seed,
     trials: Annotated[int, Ge(0), Option("Tune what is not set inside each fold, with this many trials.")] = 0,
     sampler: o.Sampler = "random",
     searched_before: Annotated[
@@ -246,6 +274,7 @@ def cv(
     bootstrap: o.Bootstrap = TrainingConfig.bootstrap,
     negatives_per_positive: o.NegativesPerPositive = TrainingConfig.negatives_per_positive,
     hard_share: o.HardShare = TrainingConfig.hard_share,
+    train_fraction: o.TrainFraction = TrainingConfig.train_fraction,
     seed: o.Seed = TrainingConfig.seed,
     rerun: o.Rerun = False,
     jobs: o.Jobs = None,
@@ -259,9 +288,15 @@ def cv(
         >>> workflows.cv("lin2017/E.coli", arch="svm").metrics["cv"].describe("mcc")
     """
     from fourmc.commands.cv import Tuning, cv
+    from fourmc.commands.frames import dataset_name
     from fourmc.commands.session import open_session
+    from fourmc.training.naming import named, named_partners
 
-    training = TrainingConfig(ensemble, partners or {}, bootstrap, negatives_per_positive, hard_share, seed)
-    config = FitConfig(ModelConfig(arch, settings or {}), training, FoldConfig(folds, repeats, fold_limit))
+    partners = named_partners(partners, arch)
+    training = TrainingConfig(ensemble, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction)
+    config = FitConfig(
+        ModelConfig(named(arch), settings or {}), training, FoldConfig(folds, repeats, fold_limit, fold_seed)
+    )
     with open_session(jobs, scheduler, rerun) as session:
-        return cv(session, DataConfig(dataset, split, pool), config, Tuning(trials, sampler, searched_before))
+        data = DataConfig(dataset_name(session.store.library, dataset), split, pool)
+        return cv(session, data, config, Tuning(trials, sampler, searched_before))

@@ -1,7 +1,6 @@
 """Deep4mC's eight classifiers. Each is fitted by scikit-learn and kept as plain arrays."""
 
 import warnings
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -14,11 +13,13 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from fourmc.cores import available_cores
 from fourmc.data.dataset import Labels
+from fourmc.errors import UserError
 from fourmc.features.encodings import Features, parse_encodings
 from fourmc.models.heads import Head, Linear, Neighbours, Radial, Trees
 from fourmc.models.tabular import Columns, TabularScorer
 from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, FloatRange, Settings
 from fourmc.training.classical.columns import fit_columns, select_columns
+from fourmc.training.classical.conversion import fit_estimator
 
 BEST_FOUR = "binary+eiip+enac+ncp"
 # The exact SVM's time grows with the square of the windows. Past this many, landmarks stand in for support vectors.
@@ -45,8 +46,25 @@ class TabularSettings(Settings):
 
 
 class ClassifierSettings(TabularSettings):
-    @abstractmethod
-    def head(self, features: Features, labels: Labels, seed: int) -> Head: ...
+    """Subclass it to bring a scikit-learn classifier, which is fitted on the scaled columns of `encoding`.
+
+    Example:
+        >>> class Trees(fourmc.ClassifierSettings):
+        ...     space = {"trees": fourmc.IntRange(20, 200)}
+        ...     trees: int = 50
+        ...
+        ...     def build(self):
+        ...         return ExtraTreesClassifier(self.trees)
+        >>> workflows.train("lin2017/E.coli", arch=Trees)
+    """
+
+    def build(self) -> Any:
+        """A new, unfitted classifier or pipeline."""
+        raise UserError(f"{type(self).__name__} has no method `build`. Add one that returns a classifier.")
+
+    def head(self, features: Features, labels: Labels, seed: int) -> Head:
+        """Ours override this, to be kept as plain arrays."""
+        return fit_estimator(self.build(), features, labels, seed)
 
     def fit(self, job: FitJob) -> Fitted:
         columns = self.columns(job)

@@ -48,11 +48,15 @@ def attribute(model: keras.Model, windows: Windows, background: Windows) -> Attr
 
 def layer_outputs(model: keras.Model, windows: Windows) -> tuple[dict[str, Floats], Floats | None]:
     """The main layers' outputs by name, and the attention weights, of shape (n, queries, steps), if there are any."""
-    wanted = {layer.name: layer.output for layer in model.layers if layer.name.startswith(_SHOWN_LAYERS)}
-    outputs = keras.Model(model.input, wanted).predict(one_hot(windows), _BATCH, verbose=0)
+    graph = model.layers if hasattr(model, "outputs") else []  # A subclassed model does not show its layers' outputs.
+    wanted = {layer.name: layer.output for layer in graph if layer.name.startswith(_SHOWN_LAYERS)}
+    if not wanted:
+        return {}, None
+    outputs = keras.Model(model.inputs[0], wanted).predict(one_hot(windows), _BATCH, verbose=0)
     weights = None
-    if "attention" in outputs:
+    if isinstance(outputs.get("attention"), tuple | list):
         outputs["attention"], weights = outputs["attention"]
+        weights = weights.mean(axis=1) if weights.ndim == 4 else weights  # Over the heads.
     return {name: outputs[name] for name in wanted}, weights
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from fourmc.errors import UserError
 from fourmc.evaluation.metrics import log_loss, ranking_score
 from fourmc.models.scorer import Logits, Scorer
 from fourmc.sequence import BASES, WINDOW, Windows, one_hot
@@ -56,10 +57,28 @@ class FittedNetwork:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "network.onnx")
             self.model.export(str(path), format="onnx", verbose=False)
-            return NetworkScorer(path.read_bytes(), weights.getvalue())
+            graph = path.read_bytes()
+        try:
+            return NetworkScorer(graph, weights.getvalue())
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise UserError(f"The network has an operation that ONNX lacks. Use another layer. {error}") from error
 
 
 class NetworkSettings(Settings):
+    """Subclass it to bring a Keras network. Fields are its settings, and `space` is what a search varies.
+
+    Example:
+        >>> class Mlp(fourmc.NetworkSettings):
+        ...     space = {"units": (32, 128), "learning_rate": fourmc.FloatRange(0.0003, 0.01, log=True)}
+        ...     units: int = 128
+        ...
+        ...     def build(self):
+        ...         bases = keras.Input((41, 4))
+        ...         hidden = keras.layers.Dense(self.units, "relu")(keras.layers.Flatten()(bases))
+        ...         return keras.Model(bases, keras.layers.Dense(1)(hidden))
+        >>> workflows.train("lin2017/E.coli", arch=Mlp)
+    """
+
     trains_in_stages: ClassVar[bool] = True
 
     epochs: int = Field(20, ge=1)
@@ -85,7 +104,7 @@ class NetworkSettings(Settings):
     def restore(self, scorer: Any) -> keras.Model:
         """The Keras model again, from what `fit` exported."""
         with pinned_keras():
-            model = self.build()
+            model = _checked(self.build(), type(self).__name__)
         with np.load(io.BytesIO(scorer.weights)) as arrays:
             model.set_weights(list(arrays.values()))
         return model
@@ -97,7 +116,7 @@ class NetworkSettings(Settings):
         keras.backend.clear_session(free_memory=False)
         keras.utils.set_random_seed(job.seed)
         with pinned_keras():
-            fitted = FittedNetwork(self.build())
+            fitted = FittedNetwork(_checked(self.build(), type(self).__name__))
         if job.initial_weights:
             fitted.model.set_weights(job.initial_weights)
         epochs = self.for_windows(len(stages[0][0])).epochs
@@ -112,6 +131,19 @@ class NetworkSettings(Settings):
             losses = (_run_epoch(step, stage, self.batch_size, random) for _ in range(epochs))
             watcher.follow(losses)
         return fitted
+
+
+def _checked(model: keras.Model, name: str) -> keras.Model:
+    """A probability in place of the logit would train without complaint, and badly."""
+    if not isinstance(model, keras.Model):
+        raise UserError(f"{name}.build must return a keras.Model, not a {type(model).__name__}.")
+    if hasattr(model, "outputs"):
+        shapes, activation = [each.shape[1:] for each in model.outputs], getattr(model.layers[-1], "activation", None)
+    else:  # A subclassed model has no weights until it is called, and its layers are in no known order.
+        shapes, activation = [np.shape(model(np.zeros((1, *INPUT_SHAPE), np.float32)))[1:]], None
+    if shapes != [(1,)] or activation in (keras.activations.sigmoid, keras.activations.softmax):
+        raise UserError(f"The network of {name} must give one logit a window. End it with Dense(1), and no activation.")
+    return model
 
 
 def annealed(peak: float, steps: int) -> Rate:

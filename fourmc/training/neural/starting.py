@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from fourmc.errors import UserError
-from fourmc.models.ensemble import EnsembleScorer
 from fourmc.models.predictor import Predictor
 from fourmc.options import Values
+from fourmc.training.ensembling import ENSEMBLE
+from fourmc.training.members import architecture
 from fourmc.training.neural.network import NetworkSettings
 from fourmc.training.neural.pretrained.base import BaseNetwork
 from fourmc.training.neural.residual import ResidualSettings
 from fourmc.training.neural.runtime import pinned_keras
-from fourmc.training.registry import ARCHITECTURES, settings_class
+from fourmc.training.restoring import networks_of, restore
 
 _FINE_TUNING = {"learning_rate": 0.001, "batch_size": 128, "weight_decay": 0.05, "anneal": True, "patience": None}
 # A fine-tune is shown about this many windows. Longer ones gained nothing on validation windows.
@@ -35,14 +37,12 @@ class Start:
     @classmethod
     def from_model(cls, name: str, predictor: Predictor) -> "Start":
         """Of an average of networks, the first."""
-        card, scorer = predictor.card, predictor.scorer
-        kind = settings_class(card.arch) if card.arch in ARCHITECTURES else None
-        if kind is None or not issubclass(kind, NetworkSettings):
-            raise UserError(f"{name} is {card.arch}, and only a network can be fine-tuned. Give --init one, or `base`.")
-        while isinstance(scorer, EnsembleScorer):
-            scorer = scorer.members[0]
-        settings = kind.parse(card.settings)
-        return cls(card.arch, settings, settings.restore(scorer).get_weights())
+        arch = predictor.card.arch
+        networks = [] if arch == ENSEMBLE else networks_of(predictor)
+        if not networks:
+            raise UserError(f"{name} is {arch}, and only a network can be fine-tuned. Give --init one, or `base`.")
+        settings = cast(NetworkSettings, architecture(networks[0].model))
+        return cls(arch, settings, restore(networks[0]).get_weights())
 
     def fine_tuning(self, changes: Values, windows: int) -> Values:
         """The network's own settings, made gentler, with the user's changes. `windows` is the size of an epoch."""

@@ -1,0 +1,99 @@
+"""Another tool's scores: a table with a score for each window, which it gives by its sequence or by its id."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fourmc.errors import UserError
+from fourmc.formats.streams import name_of, open_text
+from fourmc.formats.tables import HEADER_SEARCH_LINES
+from fourmc.formats.workbooks import is_workbook, sheet_rows
+
+# Of each kind, the first group that has a column decides.
+_SCORE_NAMES = (("score", "scores"), ("probability", "prob", "proba", "logit"), ("prediction", "pred", "ypred"))
+_SEQUENCE_NAMES = (("sequence", "sequences", "seq", "window"),)
+_ID_NAMES = (("id", "name", "identifier", "sequenceid", "seqid"),)
+_MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none")
+
+Rows = Iterator[tuple[int, list[str]]]  # Each with its line.
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    scores: pd.Series  # By sequence in capitals, or by id. A window that is listed twice has its mean score.
+    by_sequence: bool
+
+
+def read_scores(path: Path) -> ScoreTable:
+    """A row with no score is left out."""
+    if is_workbook(path):
+        return _parse(path, sheet_rows(path, _is_header, HEADER_SEARCH_LINES))
+    with open_text(path) as text:
+        top = list(itertools.islice(text, HEADER_SEARCH_LINES))
+        delimiter = next((each for line in top for each in "\t,;" if _is_header(line.split(each))), "\t")
+        reader = csv.reader(itertools.chain(top, text), delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            return _parse(path, ((reader.line_num, cells) for cells in reader))
+        except csv.Error as error:
+            raise UserError(f"{name_of(path)}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+
+
+def _places(header: Sequence[str], groups: Iterable[tuple[str, ...]]) -> list[int]:
+    keys = [re.sub(r"[\W_]", "", cell[:40]).lower() for cell in header]
+    found = ([place for place, key in enumerate(keys) if key in names] for names in groups)
+    return next(filter(None, found), [])
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return bool(_places(cells, _SCORE_NAMES) and _places(cells, _SEQUENCE_NAMES + _ID_NAMES))
+
+
+def _parse(path: Path, rows: Rows) -> ScoreTable:
+    top = itertools.islice(rows, HEADER_SEARCH_LINES)
+    line, header = next((row for row in top if _is_header(row[1])), (0, []))
+    if not header:
+        raise UserError(
+            f"{name_of(path)} is not a table of scores. It needs the columns 'score' and 'sequence' or 'id'."
+        )
+    key_places, score_places = _places(header, _SEQUENCE_NAMES + _ID_NAMES), _places(header, _SCORE_NAMES)
+    for places in (key_places, score_places):
+        if len(places) > 1:
+            first, second = header[places[0]], header[places[1]]
+            raise UserError(f"{name_of(path)}, line {line}: both {first!r} and {second!r} could be meant. Rename one.")
+    keys, scores = _columns(path, rows, header, key_places[0], score_places[0])
+    by_sequence = bool(_places(header, _SEQUENCE_NAMES))
+    index = pd.Index(keys, dtype="str").str.strip()
+    found = pd.Series(scores, index.str.upper() if by_sequence else index, dtype=np.float64).dropna()
+    return ScoreTable(found if found.index.is_unique else found.groupby(level=0).mean(), by_sequence)
+
+
+def _columns(path: Path, rows: Rows, header: list[str], at_key: int, at_score: int) -> tuple[list[str], list[float]]:
+    keys, scores = [], []
+    last = max(at_key, at_score)
+    for line, cells in rows:
+        if len(cells) > len(header) and any(cells[len(header) :]):
+            raise UserError(
+                f"{name_of(path)}, line {line}: there are more cells than the header has. Write decimals with a point."
+            )
+        if len(cells) > last and cells != header:
+            keys.append(cells[at_key])
+            try:
+                scores.append(float(cells[at_score]))
+            except ValueError:
+                scores.append(_unusual_score(path, line, cells[at_score]))
+    return keys, scores
+
+
+def _unusual_score(path: Path, line: int, cell: str) -> float:
+    if cell.strip().lower() in _MISSING:
+        return np.nan
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        raise UserError(f"{name_of(path)}, line {line}: the score is {cell[:30]!r}. Write a number.") from None

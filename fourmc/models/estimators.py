@@ -1,0 +1,85 @@
+"""Heads for scikit-learn classifiers that have no form as plain arrays. Neither holds a pickle."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import UserError
+
+Values = NDArray[np.float64]
+Features = NDArray[np.float32]
+
+# skops trusts scikit-learn's estimators, but not these parts of them, which hold only numbers.
+_TRUSTED_MODULES = (
+    "sklearn.calibration",
+    "sklearn.gaussian_process._gpc",
+    "sklearn.gaussian_process.kernels",
+    "sklearn.neural_network._stochastic_optimizers",
+)
+# Keeps the log-odds of a unanimous vote finite.
+_SOFTENING = 1e-3
+
+
+def log_odds(shares: Values) -> Values:
+    return np.log(shares + _SOFTENING) - np.log(1 - shares + _SOFTENING)
+
+
+def estimator_logits(estimator: Any, features: Features) -> Values:
+    if hasattr(estimator, "predict_proba"):
+        return log_odds(estimator.predict_proba(features)[:, 1].astype(np.float64))
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(features).astype(np.float64)
+    return log_odds(estimator.predict(features).astype(np.float64))
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A classifier in ONNX. The last column of its second output is the probability, or else the margin."""
+
+    requirements: ClassVar[tuple[str, ...]] = ("onnxruntime",)
+
+    graph: NDArray[np.uint8]
+    is_probability: NDArray[np.bool_]
+
+    def logits(self, features: Features) -> Values:
+        inputs = {self._session.get_inputs()[0].name: features}
+        scores = self._session.run(None, inputs)[1].reshape(len(features), -1)[:, -1].astype(np.float64)
+        return log_odds(scores) if self.is_probability else scores
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """For the trip between a worker and its parent, which a session cannot make."""
+        return type(self), (self.graph, self.is_probability)
+
+    @cached_property
+    def _session(self) -> Any:
+        from .network import open_session
+
+        return open_session(self.graph.tobytes())
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A classifier in skops' format, which scikit-learn itself runs."""
+
+    requirements: ClassVar[tuple[str, ...]] = ("scikit-learn", "skops")
+
+    archive: NDArray[np.uint8]
+
+    def logits(self, features: Features) -> Values:
+        return estimator_logits(self._estimator, features)
+
+    @cached_property
+    def _estimator(self) -> Any:
+        import skops.io
+
+        archive = self.archive.tobytes()
+        types = skops.io.get_untrusted_types(data=archive)
+        if untrusted := [name for name in types if name.rpartition(".")[0] not in _TRUSTED_MODULES]:
+            raise UserError(
+                f"The classifier holds {untrusted[0]}, which a model may not carry, since loading it could run code. "
+                "Build it from scikit-learn's own parts, or register a converter for it with skl2onnx."
+            )
+        return skops.io.loads(archive, trusted=types)
