@@ -14,12 +14,13 @@ tables:
     show: [test.auc, test.acc, test.mcc, validation.auc, teacher_validation.auc]
     shared:
       bundles: fourmc/shipped
-      student: {width: 32, windows: 700000, epochs: 8}
+      student: {width: 32, windows: 400000, epochs: 10}
     rows:
-      - {name: A.thaliana, species: A.thaliana, genome_weight: 0.55}
-      - {name: C.elegans, species: C.elegans, genome_weight: 0.65}
-      - {name: D.melanogaster, species: D.melanogaster, genome_weight: 0.65}
-      - {name: E.coli, species: E.coli, genome_weight: 0.7, fine_tuning: {epochs: 2}}
+      - {name: A.thaliana, species: A.thaliana, genome_weight: 0.55, student: {windows: 700000, epochs: 8}}
+      - {name: C.elegans, species: C.elegans, genome_weight: 0.65, student: {windows: 700000, epochs: 8}}
+      # A narrow student found fewer of its sites in a genome than its teacher did.
+      - {name: D.melanogaster, species: D.melanogaster, genome_weight: 0.7, offset: 1.5, student: {width: 64, windows: 700000, epochs: 8}}
+      - {name: E.coli, species: E.coli, genome_weight: 0.7, fine_tuning: {epochs: 2}, student: {windows: 700000, epochs: 8}}
       # Their sites are partly motifs of their own, which take a wider student.
       - {name: G.pickeringii, species: G.pickeringii, fine_tuning: {epochs: 2}, student.width: 64}
       - {name: G.subterraneus, species: G.subterraneus, fine_tuning: {epochs: 2}, student.width: 64}

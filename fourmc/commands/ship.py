@@ -53,7 +53,7 @@ def ship(session: Session, species: str, base: str, fields: Values, seed: int, t
     def work(run: Run) -> ShipResult:
         results.log_partition(run, partition.info)
         results.log_config(run, config)
-        run.log({"genome_weight": recipe.genome_weight, "fine_tuning": recipe.fine_tuning})
+        run.log({"genome_weight": recipe.genome_weight, "offset": recipe.offset, "fine_tuning": recipe.fine_tuning})
         keep_partition(session.store, partition)
         start = time.perf_counter()
         teacher = fit_teacher(BaseNetwork.load(path), corpus, species, recipe, seed)

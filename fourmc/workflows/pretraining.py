@@ -51,6 +51,7 @@ def ship(
     base: Annotated[str, Option("The shipped base, or a folder that `pretrain` wrote.")] = BASE,
     fine_tuning: Annotated[o.Values | None, Option("Settings with which the base first trains on the species.")] = None,
     genome_weight: Annotated[float, Ge(0), Le(1), Option("The teacher's weight on real genome, if any.")] = 0.5,
+    offset: Annotated[float, Option("Taken off the teacher's log-odds, so the student follows its top scores.")] = 0,
     partners: o.Partners = None,
     student: o.Student = None,
     seed: o.Seed = TrainingConfig.seed,
@@ -73,6 +74,7 @@ def ship(
     recipe = {
         "fine_tuning": fine_tuning,
         "genome_weight": genome_weight,
+        "offset": offset,
         "partners": partners or {},
         "student": student or {},
     }

@@ -30,6 +30,8 @@ class StudentRecipe(Record):
     fine_tuning: dict[str, Any] | None = None  # Settings of the further training, if any.
     # The teacher's logit is this much that of sites against real genome, and the rest that of the benchmark.
     genome_weight: float = Field(0.5, ge=0, le=1)
+    # Taken off the teacher's log-odds. A student follows best near zero, and a scan's cut-off lies well above it.
+    offset: float = 0
     partners: dict[str, dict[str, Any]] = Field(default_factory=dict)  # Fitted on the species alone, averaged in.
     student: dict[str, Any] = Field(default_factory=dict)  # Settings of `lookup`.
 
@@ -40,12 +42,13 @@ class Teacher:
     species: str
     task_weights: Mapping[str, float]
     partners: Sequence[Scorer]
+    offset: float = 0
 
     def logits(self, windows: Windows) -> Logits:
         by_task = self.network.logits(windows, self.species)
         mixed = np.sum([weight * by_task[task] for task, weight in self.task_weights.items()], axis=0)
         members = [mixed, *(partner.logits(windows) for partner in self.partners)]
-        return np.asarray(np.mean(members, axis=0), np.float32)
+        return np.asarray(np.mean(members, axis=0) - self.offset, np.float32)
 
 
 def fit_teacher(base: BaseNetwork, corpus: Corpus, species: str, recipe: StudentRecipe, seed: int = 0) -> Teacher:
@@ -58,7 +61,7 @@ def fit_teacher(base: BaseNetwork, corpus: Corpus, species: str, recipe: Student
         weights = {main_benchmark(species): 1 - recipe.genome_weight, genome_task(species): recipe.genome_weight}
     job = FitJob(corpus.examples_of(species), None, seed)
     partners = [settings_class(arch).parse(settings).fit(job).export() for arch, settings in recipe.partners.items()]
-    return Teacher(network, species, weights, partners)
+    return Teacher(network, species, weights, partners, recipe.offset)
 
 
 def fit_student(teacher: Teacher, corpus: Corpus, species: str, recipe: StudentRecipe, seed: int = 0) -> Scorer:
