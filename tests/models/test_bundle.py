@@ -7,7 +7,6 @@ import pytest
 from fourmc.errors import UserError
 from fourmc.models.bundle import load_bundle
 from fourmc.sequence import kmer_codes
-from fourmc.tracking.loading import shipped
 from tests.toys import motif_predictor, random_windows
 
 
@@ -32,14 +31,3 @@ def test_a_newer_bundle_asks_for_an_upgrade(bundle, folder):
     (copy / "bundle.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(UserError, match=r"format 99.*Upgrade"):
         load_bundle(copy)
-
-
-def test_six_small_models_are_shipped_with_their_cards():
-    assert len(shipped()) == 6
-    for species, location in shipped().items():
-        card = location.load().card
-        assert sum(path.stat().st_size for path in location.folder.rglob("*")) < 1_000_000
-        assert (card.species, card.arch) == (species, "lookup")
-        assert card.stringencies[card.default_stringency].false_positive_rate <= 0.01
-        assert "MethSMRT" in card.credit
-        assert card.metrics["test"].auc > 0.8

@@ -44,7 +44,7 @@ def test_a_model_of_a_random_split_is_no_candidate(store):
         workflows.promote("simulated")
 
 
-def test_models_of_overlapping_datasets_meet_on_windows_that_neither_has_seen(store):
+def test_models_of_overlapping_datasets_meet_on_windows_that_neither_has_seen(store, bundle):
     whole = planted_dataset(2000)
     for name, rows in (("first", slice(1200)), ("second", slice(800, None))):
         store.library.add(replace(whole, name=name, examples=whole.examples[rows]))
@@ -54,7 +54,8 @@ def test_models_of_overlapping_datasets_meet_on_windows_that_neither_has_seen(st
     logged, exported = (workflows.evaluate(each, "first").metrics["test"] for each in (model, "bundle"))
     assert "that overlap the model's training" in logged.split
     assert exported == logged
-    assert workflows.evaluate("E.coli", "first").metrics["test"].split.endswith("training unknown")
+    assert workflows.evaluate(bundle, "first").metrics["test"].split.endswith("training unknown")
+    assert "unknown" not in workflows.evaluate("shipped:E.coli", "first").metrics["test"].split
 
 
 def test_a_named_dataset_judges_the_contest_alone(store):
