@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from fourmc.commands.frames import id_prefix
 from fourmc.data.dataset import Examples, Labels
@@ -100,7 +99,7 @@ def score_from_table(path: Path, examples: Examples, prefix: str | None) -> Scor
         keys = [f"{prefix}{row}" for row in range(1, len(examples) + 1)]
     else:
         raise UserError(f"{path} gives only ids, which belong to one part. Add a sequence column, or drop --whole.")
-    scores = table.scores.reindex(pd.Index(keys, dtype="str")).to_numpy()
+    scores = table.scores_of(keys)
     if len(set(examples.labels[~np.isnan(scores)])) < 2:
         raise UserError(
             f"{path} scores {np.sum(~np.isnan(scores)):,} of the {len(examples):,} windows, and not both kinds. "

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fourmc.errors import UserError
 from fourmc.formats.streams import name_of, open_text
@@ -26,8 +27,18 @@ Rows = Iterator[tuple[int, list[str]]]  # Each with its line.
 
 @dataclass(frozen=True)
 class ScoreTable:
-    scores: pd.Series  # By sequence in capitals, or by id. A window that is listed twice has its mean score.
+    keys: pa.Array  # Sequences in capitals, or ids.
+    scores: np.ndarray
     by_sequence: bool
+
+    def scores_of(self, keys: Sequence[str]) -> np.ndarray:
+        """A window that is listed twice has its mean score, and one that is absent NaN."""
+        wanted = pa.array(keys, pa.string())
+        # One pass of hashing numbers both sides.
+        codes = pa.concat_arrays([wanted, self.keys]).dictionary_encode().indices.to_numpy()
+        asked, listed = codes[: len(wanted)], codes[len(wanted) :]
+        totals, counts = (np.bincount(listed, weights, len(wanted))[asked] for weights in (self.scores, None))
+        return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
 
 
 def read_scores(path: Path) -> ScoreTable:
@@ -68,16 +79,16 @@ def _parse(path: Path, rows: Rows) -> ScoreTable:
             raise UserError(f"{name_of(path)}, line {line}: both {first!r} and {second!r} could be meant. Rename one.")
     keys, scores = _columns(path, rows, header, key_places[0], score_places[0])
     by_sequence = bool(_places(header, _SEQUENCE_NAMES))
-    index = pd.Index(keys, dtype="str").str.strip()
-    found = pd.Series(scores, index.str.upper() if by_sequence else index, dtype=np.float64).dropna()
-    return ScoreTable(found if found.index.is_unique else found.groupby(level=0).mean(), by_sequence)
+    trimmed, has_score = pc.utf8_trim_whitespace(pa.array(keys, pa.string())), ~np.isnan(scores)
+    spelt = pc.ascii_upper(trimmed) if by_sequence else trimmed
+    return ScoreTable(spelt.filter(has_score), scores[has_score], by_sequence)
 
 
-def _columns(path: Path, rows: Rows, header: list[str], at_key: int, at_score: int) -> tuple[list[str], list[float]]:
+def _columns(path: Path, rows: Rows, header: list[str], at_key: int, at_score: int) -> tuple[list[str], np.ndarray]:
     keys, scores = [], []
-    last = max(at_key, at_score)
+    last, width = max(at_key, at_score), len(header)
     for line, cells in rows:
-        if len(cells) > len(header) and any(cells[len(header) :]):
+        if len(cells) > width and any(cells[width:]):
             raise UserError(
                 f"{name_of(path)}, line {line}: there are more cells than the header has. Write decimals with a point."
             )
@@ -87,7 +98,7 @@ def _columns(path: Path, rows: Rows, header: list[str], at_key: int, at_score: i
                 scores.append(float(cells[at_score]))
             except ValueError:
                 scores.append(_unusual_score(path, line, cells[at_score]))
-    return keys, scores
+    return keys, np.array(scores)
 
 
 def _unusual_score(path: Path, line: int, cell: str) -> float:

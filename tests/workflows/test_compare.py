@@ -114,7 +114,8 @@ def test_an_export_reads_back_and_its_ids_find_their_windows(store, cli):
 )
 def test_scores_as_people_save_them(text):
     Path("tool.txt").write_bytes(text.encode())
-    assert read_scores(Path("tool.txt")).scores.to_dict() == {"AC": 0.25, "GT": 0.5}
+    found = read_scores(Path("tool.txt")).scores_of(["GT", "TT", "AC", "GT"])
+    assert found == pytest.approx([0.5, np.nan, 0.25, 0.5], nan_ok=True)
 
 
 @pytest.mark.parametrize(
