@@ -4,6 +4,8 @@ description: >
   catalogue has one. Whatever overlaps a validation or test part of any benchmark is left out. The error is 1 - AUC on
   the validation part, as a geometric mean over the benchmarks other than lin2017. Run from the root of a checkout, this
   rewrites base.npz and seen.npz in fourmc/shipped; `fourmc run shipped` must follow.
+budgets:
+  uncompared: Default training is not rerun on each benchmark.
 tables:
   - title: Its size
     note: Two epochs each. The largest is as large as can be trained for ten epochs in half an hour on one core.
@@ -20,6 +22,7 @@ tables:
     view: base
     rows:
       - {name: "4 blocks of 96, ten epochs", compare: true, test: true, folder: fourmc/shipped}
+    budgets: {uncompared: {compare: false}}
   - title: A small base that never saw yeast
     step: pretrain
     view: base
