@@ -18,6 +18,8 @@ BLOCK_BYTES = 1 << 20
 _LONGEST_HEADER = 1 << 20
 _WHITE_SPACE = b" \t\r\n"
 _SEQUENCE_BYTES = b"ACGTURYSWKMBDHVNXacgturyswkmbdhvnx-*." + _WHITE_SPACE
+_OPENING_BYTES = 1 << 13
+_HEADER = re.compile(rb">[^\r\n]*")
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -62,6 +64,7 @@ def _genbank_pieces(path: Path, stream: BinaryIO) -> Iterator[Piece]:
 def _fasta_pieces(path: Path, stream: BinaryIO, block_bytes: int) -> Iterator[Piece]:
     seen: set[str] = set()
     contig, line = "", 1
+    opening = _HEADER.sub(b"", stream.peek(1)[:_OPENING_BYTES])
     for is_header, data in _headers_and_sequence(path, stream, block_bytes):
         if is_header:
             contig = _new_contig(path, line, data.decode(errors="backslashreplace"), seen)
@@ -69,7 +72,7 @@ def _fasta_pieces(path: Path, stream: BinaryIO, block_bytes: int) -> Iterator[Pi
             continue
         if not seen and data.strip():
             raise _not_fasta(path, data)
-        _require_bases(path, line, data)
+        _require_bases(path, line, data, opening)
         line += data.count(b"\n")
         if seen:
             yield Piece(contig, encode(data.translate(None, _WHITE_SPACE)))
@@ -86,9 +89,11 @@ def _new_contig(path: Path, line: int, header: str, seen: set[str]) -> str:
     return contig
 
 
-def _require_bases(path: Path, first_line: int, text: bytes) -> None:
+def _require_bases(path: Path, first_line: int, text: bytes, opening: bytes = b"") -> None:
+    """`opening` is the file's first sequences, which can show it to be protein where one short peptide cannot."""
     if strange := text.translate(None, _SEQUENCE_BYTES)[:1]:
-        refuse_protein(path, text[:1000].decode(errors="replace"))
+        for sample in (text[:1000], opening):
+            refuse_protein(path, sample.decode(errors="replace"))
         line = first_line + text.count(b"\n", 0, text.index(strange))
         raise UserError(f"{name_of(path)}, line {line}: {chr(strange[0])!r} is not a base or an IUPAC code. Remove it.")
     if (b"U" in text or b"u" in text) and b"T" not in text.upper():

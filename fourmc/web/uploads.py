@@ -1,33 +1,28 @@
-"""Scanning pasted or uploaded sequences, with the result kept in memory for browsing."""
+"""Telling what was pasted or uploaded: windows, which are scored as `predict` does, or sequences to scan."""
 
-import codecs
+import re
+import shlex
 import tempfile
 import zipfile
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
+from typing import NamedTuple
 
 from fourmc.errors import UserError
 from fourmc.formats.genbank import is_genbank
-from fourmc.formats.genome import Piece, stream_genome
-from fourmc.formats.records import Batch, read_batches
+from fourmc.formats.genome import read_genome
+from fourmc.formats.records import read_batches
 from fourmc.formats.streams import open_bytes
-from fourmc.formats.tracks import Sites
-from fourmc.models.predictor import Predictor
-from fourmc.parallel import open_threads
-from fourmc.scan.scanner import Scan
-from fourmc.sequence import WINDOW, decode, encode
+from fourmc.formats.tables import HEADER_SEARCH_LINES, header_delimiter
+from fourmc.sequence import WINDOW
 
 MOST_BYTES = 32_000_000  # Uncompressed. The largest bacterial genomes have about half as many bases.
-SortKey = Literal["position", "score", "strand"]
 
-_BINS = 400
-_DRAWN_CONTIGS = 200
+_LONGEST_SLIP = WINDOW + 4  # A window with a few bases too many is still meant as a window.
+_TOP_BYTES = 1 << 14
+_FASTA_START = re.compile(rb"(\xef\xbb\xbf)?\s*+([#;][^\r\n]*+\s*+)*+>")
+_ONLY_LETTERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+([A-Za-z][A-Za-z \r\n]*+)")
 
 
 class TooLargeError(UserError):
@@ -35,91 +30,83 @@ class TooLargeError(UserError):
         super().__init__(f"The input is past the limit of {MOST_BYTES // 10**6} MB, uncompressed. Use `fourmc scan`.")
 
 
-@dataclass(frozen=True)
-class ScannedUpload:
-    scan: Scan
-    sites: Sites
-
-    def page(self, sort: SortKey, descending: bool, start: int, size: int) -> list[dict[str, Any]]:
-        keys = {"position": np.arange(len(self.sites.scores)), "score": self.sites.scores, "strand": self.sites.minus}
-        order = np.argsort(keys[sort], kind="stable")[:: -1 if descending else 1]
-        chosen = self.sites[order[start : start + size]]
-        return [
-            {"contig": contig, "position": at + 1, "strand": "+-"[minus], "score": score, "sequence": window}
-            for (contig, at, minus, score), window in zip(chosen.rows(str), decode(chosen.windows), strict=True)
-        ]
-
-    @cached_property
-    def tracks(self) -> list[dict[str, Any]]:
-        """For the longest contigs, the calls on each strand in equal bins."""
-        lengths, counts = self.scan.lengths, Counter(self.sites.contigs)
-        ends = dict(zip(counts, np.cumsum(list(counts.values())).tolist(), strict=True))
-        tracks = []
-        for contig in sorted(lengths, key=lengths.__getitem__, reverse=True)[:_DRAWN_CONTIGS]:
-            rows = slice(ends.get(contig, 0) - counts[contig], ends.get(contig, 0))
-            length, minus = max(1, lengths[contig]), self.sites.minus[rows]
-            bins = self.sites.positions[rows] * min(_BINS, length) // length
-            on_plus, on_minus = (
-                np.bincount(bins[side], minlength=min(_BINS, length)).tolist() for side in (~minus, minus)
-            )
-            tracks.append({"contig": contig, "length": lengths[contig], "plus": on_plus, "minus": on_minus})
-        return tracks
+class Upload(NamedTuple):
+    path: Path
+    has_windows: bool
 
 
-def scan_upload(content: bytes, predictor: Predictor, stringency: str | None, circular: bool) -> ScannedUpload:
-    scan = Scan(predictor, predictor.stringency(stringency).score, circular)
-    with tempfile.TemporaryDirectory() as folder, open_threads() as workers:
-        path = Path(folder, "input.xlsx" if content.startswith(b"PK\3\4") else "input")
+@contextmanager
+def opened_upload(content: bytes, name: str | None) -> Iterator[Upload]:
+    """The content as a file. An error in the block speaks of it by the user's own name for it."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "input")
+        path.write_bytes(content)
         try:
-            _unpack(content, path)
-            return ScannedUpload(scan, Sites.join(list(scan.sites(_pieces(path), workers))))
+            if _is_workbook(path):
+                path = path.rename(path.with_suffix(".xlsx"))
+                yield Upload(path, has_windows=True)
+            else:
+                yield Upload(path, _unpack_text(path))
         except TooLargeError:
             raise
         except UserError as error:
-            raise UserError(str(error).replace(str(path), "The input")) from None
+            # A message starts with the file, and may go on to a command that converts it.
+            message = re.sub(f"^{re.escape(str(path))}", lambda _: name or "The input", str(error))
+            raise UserError(message.replace(shlex.quote(str(path)), shlex.quote(name or "FILE"))) from None
 
 
-def _unpack(content: bytes, path: Path) -> None:
-    path.write_bytes(content)
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as workbook:
-            size = sum(member.file_size for member in workbook.infolist())
-    else:
-        with open_bytes(path) as stream:
-            content = stream.read(MOST_BYTES + 1)
-        # One pasted sequence needs no header.
-        size = path.write_bytes(b">1\n" + content if content.strip().isalpha() else content)
-    if size > MOST_BYTES:
-        raise TooLargeError
-
-
-def _pieces(path: Path) -> Iterator[Piece]:
-    """A FASTA or GenBank file's contigs, or any file of windows that `predict` reads."""
-    with path.open("rb") as stream:
-        start = stream.read(1000)
-    is_genome = is_genbank(start) or start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b">")
+def _is_workbook(path: Path) -> bool:
+    """Workbooks, Word files and zip archives all start alike."""
     try:
-        windows = [pair for batch in read_batches(path) for pair in _whole_windows(path, batch)]
-    except UserError:
-        if not is_genome:
-            raise
-        yield from stream_genome(path)
-        return
-    taken: set[str] = set()
-    for row, (name, sequence) in enumerate(windows, start=1):
-        # Windows often share an id, but contigs cannot.
-        name = "_".join(name.split())
-        while name in taken:
-            name += f".{row}"
-        taken.add(name)
-        yield Piece(name, encode(sequence.encode("ascii", "replace")))
+        with zipfile.ZipFile(path) as archive:
+            sizes = {member.filename: member.file_size for member in archive.infolist()}
+    except zipfile.BadZipFile:
+        return False
+    if "word/document.xml" in sizes:
+        raise UserError(f"{path} is a Word file. Paste its sequences, or save it as plain text.")
+    if "xl/workbook.xml" not in sizes:
+        return False
+    if sum(sizes.values()) > MOST_BYTES:
+        raise TooLargeError
+    return True
 
 
-def _whole_windows(path: Path, batch: Batch) -> Iterator[tuple[str, str]]:
-    for name, sequence, line in zip(batch.ids, batch.sequences, batch.lines, strict=True):
-        if len(sequence) != WINDOW:
-            raise UserError(
-                f"{path}, line {line}: the length is {len(sequence)}, not {WINDOW}. Repair the window, or give longer "
-                "sequences as FASTA, each under a '>' header."
-            )
-        yield name, sequence
+def _unpack_text(path: Path) -> bool:
+    """Decompress the file in place, and say whether it holds windows."""
+    with open_bytes(path) as stream:
+        content = stream.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise TooLargeError
+    path.write_bytes(content)
+    top = content[:_TOP_BYTES]
+    if is_genbank(top):
+        return False
+    if _FASTA_START.match(top):
+        return _mostly_windows(path)
+    top_lines = top.decode(errors="replace").splitlines()[:HEADER_SEARCH_LINES]
+    bare = _ONLY_LETTERS.fullmatch(content)
+    if not bare or header_delimiter(top_lines) or _mostly_windows(path):
+        return True
+    _add_header(path, bare[1].strip())
+    return False
+
+
+def _mostly_windows(path: Path) -> bool:
+    # What the reader of windows refuses is left to the reader of genomes, which takes it or says why not.
+    with suppress(UserError):
+        lengths = [len(sequence) for sequence in next(read_batches(path)).sequences]
+        short = sum(length <= _LONGEST_SLIP for length in lengths)
+        return WINDOW in lengths and short > len(lengths) / 2
+    return False
+
+
+def _add_header(path: Path, letters: bytes) -> None:
+    """One line needs no header. Several could be one sequence or many, and joining many would invent sites."""
+    path.write_bytes(b">1\r" + letters)  # Only a line feed counts as a line, so errors keep the user's line numbers.
+    if line_end := re.search(rb"[\r\n]", letters):
+        read_genome(path)  # For protein or RNA, a header would be the wrong advice.
+        raise UserError(
+            f"{path} has no '>' header, and its first line has {line_end.start():,} letters, where a window has "
+            f"{WINDOW}. If this is one sequence over several lines, put a line such as '>name' above it. "
+            "If each line is a sequence, put one above each."
+        )

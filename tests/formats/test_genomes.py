@@ -12,7 +12,9 @@ from fourmc.formats.genome import read_genome, stream_genome
 from fourmc.formats.records import read_batches
 from fourmc.parallel import INLINE
 from fourmc.scan.scanner import Scan
-from fourmc.web.uploads import scan_upload
+from fourmc.web.models import Model
+from fourmc.web.queries import ScanQuery
+from fourmc.web.results import score_upload
 from tests.toys import motif_predictor, random_sequence, write_fasta
 
 RING, LINE = "AG" + random_sequence(500) + "CT", "AG" + random_sequence(300, seed=1) + "CT"
@@ -57,7 +59,8 @@ def test_on_request_only_the_circular_records_are_joined():
 
 
 def test_the_page_takes_genbank_too():
-    uploaded = scan_upload(TWO.encode(), motif_predictor(), None, circular=True)
+    model = Model("simulated", "v1", "a toy", motif_predictor())
+    uploaded = score_upload(model, TWO.encode(), ScanQuery(circular=True))
     assert list(uploaded.sites.rows()) == [row for row in sites(saved(TWO), circular=True) if row[3] >= 0.9] != []
 
 

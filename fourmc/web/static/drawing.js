@@ -1,5 +1,13 @@
 // Everything reaches the page as a text node or an attribute, so no name can become markup.
 
+export const byId = (id) => document.getElementById(id);
+export const number = (value) => value.toLocaleString("en");
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+// A button that is `disabled` drops the keyboard's focus, so ours are only marked.
+export const setEnabled = (button, enabled) => button.setAttribute("aria-disabled", !enabled);
+export const isEnabled = (button) => button.getAttribute("aria-disabled") !== "true";
+
 export function element(tag, attributes = {}, ...children) {
   const isShape = ["line", "rect", "text"].includes(tag);
   const node = isShape ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
@@ -29,14 +37,20 @@ export function drawTrack(svg, track) {
   return tallest;
 }
 
+// A letter's height is the change in log-odds if it replaced the window's own base.
 export function drawLogo(svg, preferences, window) {
-  const [middle, step, letterHeight] = [66, 20, 20.5];
-  const reach = Math.max(1e-9, ...preferences.map((bases) => bases.reduce((sum, each) => sum + Math.max(each, 0), 0)));
-  const shapes = preferences.flatMap((bases, position) => {
+  const [margin, room, step, letterHeight] = [4, 124, 20, 20.5];
+  const effects = preferences.map((bases, at) => bases.map((each) => each - bases["ACGT".indexOf(window[at])]));
+  const stacked = (bases, sign) => bases.reduce((sum, each) => sum + Math.max(sign * each, 0), 0);
+  const [above, below] = [1, -1].map((sign) => Math.max(1e-9, ...effects.map((bases) => stacked(bases, sign))));
+  const scale = room / (above + below);
+  const middle = margin + above * scale;
+  const shapes = effects.flatMap((bases, position) => {
     const x = step * (position + 0.5);
     let [top, bottom] = [middle, middle];
     const letters = [..."ACGT"]
-      .map((base, index) => ({ base, height: (bases[index] * (middle - 4)) / reach }))
+      .map((base, index) => ({ base, height: bases[index] * scale }))
+      .filter(({ height }) => height !== 0)
       .sort((a, b) => Math.abs(a.height) - Math.abs(b.height))
       .map(({ base, height }) => {
         const foot = height > 0 ? (top -= height) + height : (bottom -= height);

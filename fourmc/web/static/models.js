@@ -1,0 +1,75 @@
+// The menus of models and stringencies, and the chosen model's card.
+
+import { recalled, remember } from "./address.js";
+import { api } from "./client.js";
+import { byId, element, number, table } from "./drawing.js";
+
+const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
+const shareCalled = (stringency) => stringency.share_called ?? stringency.false_positive_rate;
+
+let models = [];
+
+export const chosenModel = () => models.find(({ species }) => species === byId("model").value);
+
+// Says so wherever it cannot keep what the user had chosen.
+export async function loadModels() {
+  const listed = await api("models");
+  if (JSON.stringify(listed) === JSON.stringify(models)) return;
+  const before = chosenModel();
+  const wanted = before?.species ?? recalled().model;
+  const stringency = byId("stringency").value || recalled().stringency;
+  models = listed;
+  const label = ({ species, error }) => (error ? `${species} (unavailable)` : species);
+  byId("model").replaceChildren(...models.map((each) => element("option", { value: each.species }, label(each))));
+  const now = models.find(({ species }) => species === wanted) ?? models.find(({ card }) => card) ?? models[0];
+  byId("model").value = now.species;
+  if (wanted && wanted !== now.species) {
+    notify(`There is no model for ${wanted}, so ${now.species} is chosen.`);
+  } else if (before?.card && now.card && before.version !== now.version) {
+    notify(`The model for ${wanted} has changed from ${before.version} to ${now.version}. The card shows the new one.`);
+  }
+  showModel(stringency);
+}
+
+export function chooseModel() {
+  byId("notice").textContent = "";
+  remember({ model: byId("model").value });
+  showModel(recalled().stringency);
+}
+
+const notify = (sentence) => byId("notice").append(`${sentence} `);
+
+function showModel(wanted) {
+  const model = chosenModel();
+  const { card } = model;
+  const describe = ([name, each]) =>
+    element("option", { value: name }, `${name}: calls ${percent(shareCalled(each))} of cytosines`);
+  byId("stringency").replaceChildren(...Object.entries(card?.stringencies ?? {}).map(describe));
+  if (!card) return byId("card").replaceChildren(element("p", { class: "fault" }, model.error));
+  const isOffered = Object.hasOwn(card.stringencies, wanted);
+  byId("stringency").value = isOffered ? wanted : card.default_stringency;
+  if (wanted && !isOffered) notify(`This model has no stringency ${wanted}, so ${card.default_stringency} is chosen.`);
+  showCard(model);
+}
+
+function showCard({ source, version, card }) {
+  const measuredOn = { real: "held-out real genome", simulated: "simulated DNA" }[card.background] ?? "its negatives";
+  const withInterval = (figures, name) =>
+    `${figures[name].toFixed(3)} [${figures.intervals[name].map((end) => end.toFixed(3)).join(", ")}]`;
+  byId("card").replaceChildren(
+    element("p", {}, `This is ${source} (${version}), of the architecture ${card.arch}. Data: ${card.credit}`),
+    table(
+      ["Held out", "AUC [95% interval]", "Average precision", "MCC", "Windows", "Split"],
+      Object.entries(card.metrics).map(([part, figures]) => [
+        part, ...["auc", "ap", "mcc"].map((name) => withInterval(figures, name)), number(figures.windows), figures.split,
+      ]),
+    ),
+    table(
+      ["Stringency", "Cut-off", `Cytosines called, in ${measuredOn}`, "Known sites found", "Enrichment over chance"],
+      Object.entries(card.stringencies).map(([name, each]) => [
+        name, each.score.toFixed(3), percent(shareCalled(each)), percent(each.recall), each.enrichment?.toFixed(1) ?? "",
+      ]),
+    ),
+    element("p", {}, card.caveat),
+  );
+}
