@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from fourmc import workflows
-from fourmc.commands import fine_tune, pretrain, ship
+from fourmc.commands import base_candidate, fine_tune, pretrain, ship
 from fourmc.data import seen
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.partition import partition
 from fourmc.data.seen import SeenWindows
 from fourmc.errors import UserError
+from fourmc.sequence import FLANK
 from fourmc.tracking.loading import load
+from fourmc.tracking.tags import Tag
 from fourmc.training.neural.pretrained import pretraining
 from fourmc.training.neural.pretrained.base import BaseSettings
 from tests.corpora import toy_corpus
@@ -103,6 +105,26 @@ def test_a_pipeline_leaves_out_a_base_that_has_seen_its_validation_part(store, b
     base_has_seen(TOY.validation.windows)
     options = {"trials": 0, "folds": 2, "arch": "logistic-regression", "student": {"windows": 1000}}
     assert not load(workflows.pipeline(dataset="toy", family=["base"], **options).student).card.pretrained
+
+
+def test_on_large_data_a_base_that_does_not_lead_is_only_screened(store, base_has_seen, monkeypatch):
+    base_has_seen()
+    monkeypatch.setattr(base_candidate, "_AFFORDABLE_WINDOWS", 100)
+    clean = planted_examples(share=1, seed=70)
+    clean.windows[~clean.labels, FLANK + 1] = 0  # No negative has the motif, so nothing can beat a linear model.
+    store.library.add(Dataset("clean", "simulated", "Simulated windows.", clean))
+    options = {"trials": 0, "folds": 2, "arch": "logistic-regression", "student": {"windows": 0, "epochs": 1}}
+    result = workflows.pipeline(dataset="clean", family=["base"], jobs=1, **options)
+    (screening,) = store.runs({Tag.KIND: "screening"})
+    assert screening.data.metrics["lead"] <= 0.002
+    assert not any(store.runs({Tag.KIND: "train", Tag.ARCH: "residual"}))
+    assert not load(result.student).card.pretrained
+
+
+def test_the_audit_says_that_simulated_windows_are_not_genomic(store, cli):
+    said = cli("data", "audit", "toy").out
+    assert "The negatives do not look like genomic DNA" in said
+    assert "outer flanks alone scores an AUC of 0." in said
 
 
 def test_an_experiment_rebuilds_a_base_and_a_shipped_model(store, folder, monkeypatch):
