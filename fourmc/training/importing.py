@@ -3,6 +3,7 @@
 import ast
 import importlib
 import importlib.util
+import re
 import site
 import sys
 import sysconfig
@@ -19,6 +20,7 @@ from fourmc.errors import UserError
 _OURS = "fourmc"
 _FILE_PREFIX = "fourmc_outside_"  # So that a file called keras.py or model.py replaces no module.
 _INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+_IMPORTS_KERAS = re.compile(rb"^(?:import|from) (?:keras|tensorflow)\b", re.MULTILINE)
 
 # The modules that were imported here, with their source at that time.
 _imported: dict[str, bytes] = {}
@@ -73,11 +75,15 @@ def runs_its_source(module: ModuleType) -> bool:
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise UserError(f"{path} does not exist. Check the path in --arch.")
+    source = path.read_bytes()
+    if _IMPORTS_KERAS.search(source):
+        # Keras takes its backend, and TensorFlow its log level, from whoever imports them first.
+        importlib.import_module("fourmc.training.neural.runtime")
     name = _FILE_PREFIX + path.stem.replace(".", "_")
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path.resolve())
     with _importing_from(path.resolve().parent):
-        exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+        exec(compile(source, module.__file__, "exec"), vars(module))
     return module
 
 
