@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, NuSVC
 
 from fourmc.data.dataset import Labels
 from fourmc.features.encodings import Features
@@ -39,7 +40,8 @@ def to_graph(estimator: Any, features: Features) -> Graph:
 
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     is_probability = hasattr(estimator, "predict_proba")
-    options = {id(last): {"zipmap": False}} if is_probability else None
+    # These converters would give a list of dictionaries, and the others refuse the option.
+    options = {id(last): {"zipmap": False}} if is_probability or isinstance(last, SVC | NuSVC) else None
     with warnings.catch_warnings(action="ignore"):
         graph = to_onnx(estimator, features[:1], options=options).SerializeToString()
     return Graph(np.frombuffer(graph, np.uint8), np.array(is_probability))
