@@ -2,11 +2,22 @@
 
 import re
 
-from benchmarks.page import HEADER, markdown_table, recorded
+from benchmarks.page import markdown_table, recorded
 from tests.processes import ROOT
 
-_HEADLINES = ("scan, 100 Mb", "scan, the E. coli genome", "predict, 1,000,000 windows", "train", "train, fast setting")
-_SHORT_TITLES = ("zeng2020-1, 10-fold CV", "zeng2020-1, pooled", "zeng2020-2", "li2020")
+# By the row of the speed page: {0} is its figure, and {1} how many times as fast that is as the baseline.
+_HEADLINES = {
+    "scan, the E. coli genome": "Scanning the E. coli genome takes {0}: {1} times faster than the published model.",
+    "scan, 100 Mb": "Scanning 100 million bases is {1} times faster.",
+    "train": "Training one model takes {0}: {1} times faster.",
+    "pipeline": "A whole search of 20 cross-validated trials takes {0}. The published model's one fit takes {2}.",
+}
+_SHORT_TITLES = (
+    "zeng2020-1, by ten-fold cross-validation",
+    "zeng2020-1, also trained on other benchmarks",
+    "zeng2020-2",
+    "li2020",
+)
 
 
 def _accuracy() -> str:
@@ -16,12 +27,19 @@ def _accuracy() -> str:
         header, _, *rows = (line[2:-2].split(" | ") for line in section.splitlines() if line.startswith("|"))
         metric = {"mcc": "MCC", "acc": "accuracy"}[header[1].split()[1]]
         lines += [[title, row[0].split("/")[-1], metric, row[1], row[2]] for row in rows]
-    return markdown_table(("benchmark", "row", "figure", "ours [95% interval]", "best published"), lines)
+    return markdown_table(("benchmark", "species or split", "metric", "ours [95% interval]", "best published"), lines)
 
 
 def _speed() -> str:
-    rows = (row[:-1] for group in recorded().values() for row in group["rows"] if row[0] in _HEADLINES)
-    return markdown_table(HEADER[:-1], rows)
+    rows = {row[0]: row for group in recorded().values() for row in group["rows"]}
+    lines = []
+    for name, sentence in _HEADLINES.items():
+        if name in rows:
+            _, figure, baseline, ratio, _ = rows[name]
+            times = float(ratio.replace(",", ""))
+            faster = 1 / times if figure.endswith(" s") else times
+            lines.append("- " + sentence.format(figure, f"{faster:,.0f}", baseline.rpartition(": ")[2]))
+    return "\n".join(lines)
 
 
 def refresh() -> None:

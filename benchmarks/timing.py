@@ -17,6 +17,7 @@ from typing import Any
 
 import psutil
 
+from fourmc.data.catalogue import source_folder
 from tests.processes import FOURMC, environment, run
 
 _SAMPLES_BETWEEN_SEARCHES = 50  # Finding a process's children is slow.
@@ -87,11 +88,13 @@ def seconds_of(call: Callable[[], object], repeats: int = 3) -> float:
 
 
 def mirror() -> Path:
-    return Path(os.environ.get("FOURMC_MIRROR") or sys.exit("The benchmarks need the real data: set FOURMC_MIRROR."))
+    return source_folder()
 
 
 def yardstick(*arguments: str) -> dict[str, float]:
-    return json.loads(run(sys.executable, mirror().parent / "yardstick.py", *arguments).stdout)
+    """`FOURMC_YARDSTICK` can name another script with the same arguments."""
+    script = os.environ.get("FOURMC_YARDSTICK") or Path(__file__).with_name("published.py")
+    return json.loads(run(sys.executable, script, *arguments).stdout)
 
 
 @cache

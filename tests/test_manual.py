@@ -21,7 +21,10 @@ from tests.processes import MLFLOW, ROOT, run
 from tests.toys import planted_dataset, planted_examples, random_sequence, train_quickly, write_fasta
 
 # The cluster's page needs other machines, and has tests of its own.
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("own-data", "predict", "reference", "search", "serve"))]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("own-data", "predict", "python", "reference", "search", "serve", "tutorial")),
+]
 CAPS = {"epochs": 1, "filters": 4, "lstm_size": 2, "dense_units": 4, "windows": 500, "trees": 5}
 
 
@@ -82,6 +85,7 @@ def test_the_page_runs_from_top_to_bottom(store, cli, page):
         else:
             Path("example.yaml").write_text(block)
             assert workflows.run("example.yaml")["tables"][0]["rows"][0]["result"]
+            ran += 1
     assert ran
 
 

@@ -1,7 +1,7 @@
 """`report`: gathering a store's results."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ def write_report(
     store: Store, folder: Path, markdown: bool, more: Sequence[Chapter] = (), image_format: str | None = None
 ) -> Path:
     chapters = [chapter for chapter in _chapters(store) if chapter.blocks] if store.workspace.has_store else []
-    chapters = [*more, *chapters]
+    chapters[1:1] = more  # After the champions, which a reader comes for first.
     folder.mkdir(parents=True, exist_ok=True)
     if markdown:
         write_markdown(chapters, folder)
@@ -43,9 +43,9 @@ def _chapters(store: Store) -> Iterator[Chapter]:
         yield Chapter("evaluations", "Evaluations", list(experiments.assessments(evaluations)))
     compared = _latest(store, "compare").items()
     yield Chapter("comparisons", "Comparisons", [block for each in compared for block in comparisons.blocks(*each)])
-    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
     searches = _latest(store, "search").items()
     yield Chapter("searches", "Searches", [block for each in searches for block in experiments.search(*each)])
+    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
     if audits := _latest(store, "audit"):
         both = tables.audit_table(audits.values()), tables.shortcut_table(audits.values())
         yield Chapter("audits", "Data audits", [table for table in both if len(table)])
@@ -60,9 +60,8 @@ def _chapters(store: Store) -> Iterator[Chapter]:
 
 
 def _champions(store: Store) -> Iterator[Block]:
-    for number, version in enumerate(registry.champions(store)):
-        if number == 0:
-            yield CAVEAT
+    champions = registry.champions(store)
+    for version in champions:
         if not has_files(store, version.model):
             yield f"The files of {version.uri}, the champion of {version.species}, are missing."
             continue
@@ -71,6 +70,8 @@ def _champions(store: Store) -> Iterator[Block]:
         stored = version.tags.get(Tag.CONTEST)
         contest = Contest.model_validate_json(stored) if stored else None
         yield from models.model_card(version.uri, card, version.tags.get(Tag.REASON), contest)
+    if champions:
+        yield CAVEAT
 
 
 def _leaderboards(store: Store) -> Iterator[Block]:
@@ -83,7 +84,8 @@ def _leaderboards(store: Store) -> Iterator[Block]:
         ranked = list(itertools.islice(found, _RANKED))
         entries = [
             models.Entry(
-                run.info.run_name,
+                _full_name(run.info.run_name, run.data.tags),
+                run.data.tags.get(Tag.MODEL, ""),
                 run.data.tags[Tag.ARCH],
                 run.data.metrics.get("score", run.data.metrics["validation_score"]),
                 results.read_metrics(run),
@@ -102,6 +104,11 @@ def _leaderboards(store: Store) -> Iterator[Block]:
                 title += f", from {params['lineage']}"
             is_rare = validation.positives < RARE_SHARE * validation.windows
             yield from models.leaderboard(title, entries, "ap" if is_rare else "auc")
+
+
+def _full_name(name: str, tags: Mapping[str, str]) -> str:
+    """Every search has a trial 1."""
+    return f"{name} of {tags[Tag.STUDY]}" if Tag.STUDY in tags else name
 
 
 def _latest(store: Store, kind: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from fourmc.reporting.tables import (
     Json,
     baseline_table,
     claims_table,
+    false_calls_table,
     finished_rows,
     results_table,
     row_name,
@@ -64,6 +65,8 @@ def _roc(table: Json) -> Iterator[Block]:
 
 def assessments(results: dict[str, Json]) -> Iterator[Block]:
     yield baseline_table(results)
+    if len(false_calls := false_calls_table(results)):
+        yield false_calls
     drawn = {name: result["assessment"]["curves"] for name, result in results.items()}
     yield curves.roc_and_precision(drawn)
     yield curves.reliability(drawn)
@@ -148,12 +151,12 @@ def search(name: str, result: Json) -> Iterator[Block]:
     states = ", ".join(
         f"{count} {state}" for state, count in searches.trial_table(trials)["state"].value_counts().items()
     )
-    settings = ", ".join(
-        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
-        for key, value in best["settings"].items()
-    )
-    yield f"{name}: {states}. The best is trial {best['number']}, {best['arch']} with {settings or 'its defaults'}."
+    yield Heading(f"{name}, on {result['dataset']}")
+    yield f"The best is trial {best['number']}, {best['arch']}, with a score of {best['score']:.4f}. Trials: {states}."
+    yield searches.ranked_trials(trials)
     yield searches.history(trials)
+    if result.get("importance"):
+        yield searches.importance(result["importance"])
 
 
 def explained(results: dict[str, Json]) -> Iterator[Block]:

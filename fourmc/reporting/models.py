@@ -15,11 +15,13 @@ from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import metrics_table, stringency_table
 
 _LEADERS = 10
+_SHORT_ID = 10
 
 
 @dataclass(frozen=True)
 class Entry:
     name: str
+    model: str  # As a contest names it. It is empty once the model has been removed.
     arch: str
     score: float
     metrics: Mapping[str, Metrics]
@@ -28,19 +30,40 @@ class Entry:
 
 
 def model_card(name: str, card: ModelCard, reason: str | None, contest: Contest | None) -> Iterator[Block]:
+    """It opens with what the model is, how good it is, and why it is in use."""
     yield Heading(f"{card.species}: {name}")
-    taught = ", distilled from a larger model" if card.teacher else ""
-    yield f"{card.arch}{taught}. Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
-    if card.lineage:
-        yield f"It descends from {', then '.join(card.lineage)}."
-    yield metrics_table(card.metrics)
-    yield stringency_table(card)
+    kind = f"{card.arch}, distilled from a larger model" if card.teacher else card.arch
+    yield f"The champion of {card.species} is {name}. Its architecture is {kind}. {_quality(card)}"
     yield describe_worth(card, card.stringencies[card.default_stringency])
     if reason or contest:
         yield reason or (contest.reason if contest else "")
     if contest:
         header, *rows = contest.table()
-        yield pd.DataFrame(rows, columns=header)
+        # The leaderboards give each model's speed, from a timing of their own.
+        standings = pd.DataFrame(rows, columns=header).drop(columns="windows/s")
+        standings["model"] = standings["model"].map(short_name)
+        yield standings.loc[:, (standings != "").any()]
+    yield "Accuracy, MCC, F1, precision, recall and specificity hold only at the cut-off in their column."
+    yield metrics_table(card.metrics)
+    yield "A scan uses the default stringency unless it is given another."
+    yield stringency_table(card)
+    yield f"Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
+    if card.lineage:
+        yield f"It descends from {', then '.join(card.lineage)}."
+
+
+def short_name(model: str) -> str:
+    """A logged model's id, cut to where it still tells the models apart."""
+    return model[:_SHORT_ID] if model.startswith("m-") else model
+
+
+def _quality(card: ModelCard) -> str:
+    part = "test" if "test" in card.metrics else "validation"
+    metrics = card.metrics[part]
+    return (
+        f"On {metrics.windows:,} {part} windows of {card.dataset}, its AUC is {metrics.describe('auc')} and its "
+        f"average precision {metrics.describe('ap')}."
+    )
 
 
 def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[Block]:
@@ -55,11 +78,11 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
     yield pd.DataFrame(
         {
             "run": entry.name,
+            "model": short_name(entry.model),
             "score": f"{entry.score:.4f}",
             **{
-                f"{part} {name}": entry.metrics[part].describe(name) if part in entry.metrics else ""
+                f"{part} {metric.upper()}": entry.metrics[part].describe(metric) if part in entry.metrics else ""
                 for part in ("validation", "test")
-                for name in (metric, "mcc")
             },
             "genome recall": "" if entry.genome_recall is None else f"{entry.genome_recall:.1%}",
             "windows per second": f"{entry.windows_per_second:,.0f}",

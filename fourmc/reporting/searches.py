@@ -11,9 +11,26 @@ from fourmc.reporting.plot import Plot, styled
 
 Trials = Sequence[Mapping[str, Any]]
 
+_SHOWN = 30
+
 
 def trial_table(trials: Trials) -> pd.DataFrame:
     return pd.json_normalize(list(map(dict, trials))).sort_values("number")
+
+
+def ranked_trials(trials: Trials) -> pd.DataFrame:
+    """As text, the best first, with only the settings that differ between trials."""
+    ranked = sorted(trials, key=lambda trial: (trial["state"] != "complete", -(trial["score"] or 0)))[:_SHOWN]
+    rows = [{"trial": each["number"], "score": each["score"], "state": each["state"]} for each in ranked]
+    settings = pd.DataFrame([{"arch": each["arch"]} | each["settings"] for each in ranked], dtype=object)
+    varied = settings.loc[:, settings.astype(str).nunique(dropna=False) > 1]
+    return pd.DataFrame(rows).join(varied).map(_text)
+
+
+def _text(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 @styled

@@ -83,8 +83,11 @@ def claims_table(table: Json) -> pd.DataFrame:
 
 
 def metrics_table(metrics: Mapping[str, Metrics]) -> pd.DataFrame:
-    columns = {part: [*map(each.describe, METRICS), f"{each.windows:,}", each.split] for part, each in metrics.items()}
-    return pd.DataFrame({"metric": [*METRICS, "windows", "split"]} | columns)
+    columns = {
+        part: [*map(each.describe, METRICS), f"{each.threshold:.4f}", f"{each.windows:,}", each.split]
+        for part, each in metrics.items()
+    }
+    return pd.DataFrame({"metric": [*METRICS, "cut-off", "windows", "split"]} | columns)
 
 
 def stringency_table(card: ModelCard) -> pd.DataFrame:
@@ -136,14 +139,31 @@ def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:
     lines = []
     for name, result in results.items():
         assessment = result["assessment"]
-        motifs = ", ".join(motif["pattern"] for motif in assessment["motifs"])
-        for label, metrics in (
-            (name, assessment["metrics"]),
-            (f"motifs alone: {motifs}", assessment["motif_baseline"]),
-        ):
-            if metrics:
-                line = {"model": label} | {each: with_interval(metrics, each) for each in ("ap", "precision", "recall")}
-                rates = assessment["false_calls_per_megabase"] if label == name else {}
-                line |= {f"false calls per Mb at recall {recall}": f"{rate:,.0f}" for recall, rate in rates.items()}
-                lines.append(line | {"windows": f"{metrics['windows']:,}", "split": metrics["split"]})
-    return pd.DataFrame(lines).fillna("").drop_duplicates(keep="last")
+        lines.append(_assessed(name.removeprefix("evaluate "), assessment["metrics"]))
+        if baseline := assessment["motif_baseline"]:
+            motifs = ", ".join(motif["pattern"] for motif in assessment["motifs"])
+            lines.append(_assessed(f"motifs alone: {motifs}", baseline))
+    return pd.DataFrame(lines).drop_duplicates(keep="last")
+
+
+def false_calls_table(results: Mapping[str, Json]) -> pd.DataFrame:
+    """Only a methylome says how much genome its windows cover."""
+    lines = []
+    for name, result in results.items():
+        if rates := result["assessment"]["false_calls_per_megabase"]:
+            by_recall = {f"false calls per Mb at recall {recall}": f"{rate:,.0f}" for recall, rate in rates.items()}
+            lines.append({"model": name.removeprefix("evaluate ")} | by_recall)
+    return pd.DataFrame(lines)
+
+
+def _assessed(name: str, metrics: Json) -> dict[str, str]:
+    return {
+        "model": name,
+        "AUC": with_interval(metrics, "auc"),
+        "AP": with_interval(metrics, "ap"),
+        "cut-off": f"{metrics['threshold']:.3f}",
+        "precision": with_interval(metrics, "precision"),
+        "recall": with_interval(metrics, "recall"),
+        "windows": f"{metrics['windows']:,}",
+        "split": metrics["split"],
+    }
