@@ -11,7 +11,7 @@ from pyarrow import csv
 
 from benchmarks.inputs import write_genbank, write_genome, write_gff
 from benchmarks.page import Row
-from benchmarks.timing import Usage, command, mirror, yardstick
+from benchmarks.timing import Usage, command, mirror, training_baseline
 from fourmc.formats.genome import read_genome
 from fourmc.sequence import C, G
 from tests.calls import hide_sites
@@ -64,7 +64,7 @@ def measure() -> Iterator[Row]:
     yield Row("import, 20 million rows", large.seconds, "s", ("2 million", small.seconds), None, 60, True)
     yield Row("its peak memory", large.megabytes, "MB", ("2 million", small.megabytes), None, 2000, True)
     yield from _genbank()
-    one_fit = "yardstick", yardstick("train", "C.elegans")["seconds"]
+    one_fit = "yardstick", training_baseline()["seconds"]
     for name, species in (("mbovis", "M.bovis"), ("tacidophilum", "T.acidophilum")):
         calls, genome = (mirror() / f"methylomes/{name}.{end}" for end in ("modifications.gff.gz", "fasta"))
         usage = command("methylome", name, "--species", species, "--calls", calls, "--genome", genome)

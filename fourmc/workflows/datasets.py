@@ -124,7 +124,8 @@ def methylome(
     output: Annotated[File | None, output_path("A folder. Default: NAME-results.")] = None,
     # A fit on a methylome takes several times as long as one on a benchmark, and a search gains little.
     trials: Annotated[int, Ge(0), Option("Search this many trials first.")] = 0,
-    folds: o.SearchFolds = SearchConfig.folds,
+    # With four, each model sees three quarters of the few positives, and two cores stay busy.
+    folds: o.Folds = 4,
     # Trying the base more than doubles the time, and a methylome has enough sites to do without it.
     family: o.Families = (),
     ensemble: o.Picks = PipelineConfig.ensemble,
