@@ -1,6 +1,7 @@
 """Genomes. FASTA is streamed, so that memory does not depend on the size of a contig."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -61,7 +62,7 @@ def _genbank_pieces(path: Path, stream: BinaryIO) -> Iterator[Piece]:
         yield Piece(contig, encode(record.sequence), linear=not record.circular)
 
 
-def _fasta_pieces(path: Path, stream: BinaryIO, block_bytes: int) -> Iterator[Piece]:
+def _fasta_pieces(path: Path, stream: io.BufferedReader, block_bytes: int) -> Iterator[Piece]:
     seen: set[str] = set()
     contig, line = "", 1
     opening = _HEADER.sub(b"", stream.peek(1)[:_OPENING_BYTES])
