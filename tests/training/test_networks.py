@@ -28,7 +28,17 @@ def test_the_folded_tables_score_as_the_keras_network_does():
 def test_the_fused_lstm_trains_the_function_that_is_exported(return_sequences):
     keras.utils.set_random_seed(0)
     layer, inputs = BiLstm.of(5, return_sequences), np.random.default_rng(0).normal(size=(3, 7, 4)).astype("f4")
-    np.testing.assert_allclose(layer(inputs, training=True), layer(inputs, training=False), atol=1e-5)
+    inputs = tf.constant(inputs)
+
+    def outputs_and_gradients(training):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            outputs = layer(inputs, training=training)
+            loss = tf.reduce_sum(tf.sin(outputs + 1))
+        return [outputs, *tape.gradient(loss, [inputs, *layer.trainable_variables])]
+
+    for fused, plain in zip(outputs_and_gradients(True), outputs_and_gradients(False), strict=True):
+        np.testing.assert_allclose(fused, plain, atol=1e-4)
 
 
 @pytest.mark.parametrize("arch", ["convnet", "rnn"])

@@ -48,18 +48,26 @@ class BiLstm(layers.Bidirectional):
 def _fused_states(cell: layers.LSTMCell, steps: Tensor) -> Tensor:
     """Both are of shape (steps, n, channels)."""
     start, no_peephole = tf.zeros((tf.shape(steps)[1], cell.units)), tf.zeros(cell.units)
-    outputs = tf.raw_ops.BlockLSTMV2(
+    # BlockLSTMV2 orders its gates as Keras does, but TensorFlow gives it the gradient of this operation's order.
+    outputs = tf.raw_ops.BlockLSTM(
         seq_len_max=steps.shape[0],
         x=steps,
         cs_prev=start,
         h_prev=start,
-        w=tf.concat([cell.kernel, cell.recurrent_kernel], axis=0),
+        w=_in_fused_order(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)),
         wci=no_peephole,
         wcf=no_peephole,
         wco=no_peephole,
-        b=cell.bias,
+        b=_in_fused_order(cell.bias),
+        forget_bias=0,
+        cell_clip=0,
     )
     return outputs.h
+
+
+def _in_fused_order(weights: Tensor) -> Tensor:
+    entry, forget, candidate, output = tf.split(weights, 4, axis=-1)
+    return tf.concat([entry, candidate, forget, output], axis=-1)
 
 
 @keras.saving.register_keras_serializable("fourmc")
