@@ -1,6 +1,7 @@
 """Measure what a search gains and whether its sampler matters, and rewrite reports/search.md.
 
 Run it in a folder that can hold a workspace. The figures are kept as JSON, so each part can be measured again alone.
+The JSON's `limits` is written by hand, and must change with the figures that it is about.
 """
 
 import json
@@ -136,6 +137,7 @@ def main(
     record = json.loads(_RECORD.read_text())
     sections = [_gain_section(record["gains"])] if "gains" in record else []
     sections += [_sampler_section(record["samplers"])] if "samplers" in record else []
+    sections += [f"## Limits\n\n{record['limits']}\n"] if "limits" in record else []
     notice = "<!-- Written by `python -m benchmarks.searching`. Do not edit. -->"
     (ROOT / "reports/search.md").write_text("\n".join([f"# The search\n\n{notice}\n", *sections]))
 

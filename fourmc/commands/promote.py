@@ -144,10 +144,13 @@ def _decide(
 def _defenders(arena: Arena, species: str, champion: Version | None) -> list[Contender]:
     """The model in use comes first. A shipped model defends even behind a champion, which may be worse."""
     found = []
-    if champion and (reigning := arena.contender(champion.model)):
-        found.append(replace(reigning, in_use=True))
     location = shipped().get(species)
-    if location and not (found and champion and champion.model.tags.get(Tag.SHIPPED) == shipped_digest(location)):
+    copy_of = champion.model.tags.get(Tag.SHIPPED) if champion else None
+    # The windows of an earlier release's shipped model are not on record, so any contest could flatter it.
+    is_superseded = location and copy_of and copy_of != shipped_digest(location)
+    if champion and not is_superseded and (reigning := arena.contender(champion.model)):
+        found.append(replace(reigning, in_use=True))
+    if location and not (found and copy_of):
         found.append(arena.shipped(location))
     return found
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fourmc import workflows
 from fourmc.data.dataset import Examples
 from fourmc.data.partition import partition
 from fourmc.errors import UserError
@@ -115,9 +116,14 @@ def test_thinning_keeps_the_negatives_that_have_the_motif():
     [
         ("convnet", {"filter": 3}, "Did you mean filters"),
         ("cnn", {"kernel": 39, "pooling": 8}, "leave nothing"),
-        ("convent", {}, "convnet"),
+        ("convent", {}, "runs only if you name it"),
     ],
 )
 def test_a_wrong_setting_is_refused(arch, settings, cause):
     with pytest.raises(UserError, match=cause):
         architecture(ModelConfig(arch, settings))
+
+
+def test_a_mistyped_architecture_gets_a_suggestion(store):
+    with pytest.raises(UserError, match="Did you mean convnet"):
+        workflows.train("toy", arch="convent")

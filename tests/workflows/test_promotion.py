@@ -140,6 +140,17 @@ def test_a_better_model_hides_the_shipped_one_and_with_none_the_shipped_one_is_r
     assert "the shipped model for E.coli" in cli("predict", "windows.txt", "--model", "shipped:E. coli").err
 
 
+def test_an_earlier_releases_shipped_model_yields_to_todays(store):
+    workflows.promote("E.coli")
+    earlier = registry.champion(store, "E.coli").model
+    store.client.set_logged_model_tags(earlier.id, {Tag.SHIPPED: "earlier"})
+    store.client.set_tag(earlier.run_id, Tag.SHIPPED, "earlier")
+    assert workflows.promote("E.coli", keep=True).version == 1
+    promotion = workflows.promote("E.coli")
+    assert (promotion.version, promotion.changed) == (2, True)
+    assert not workflows.promote("E.coli").changed
+
+
 def test_a_version_says_why_it_won_and_keeps_saying_so(store):
     def description():
         return store.client.get_model_version("fourmc-simulated", "1").description
