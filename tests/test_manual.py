@@ -17,6 +17,7 @@ from fourmc.data.simulate import simulate_methylome
 from fourmc.search.race import Race
 from fourmc.sequence import decode
 from fourmc.training.architecture import Settings
+from fourmc.training.neural.residual import ResidualSettings
 from tests.processes import MLFLOW, ROOT, run
 from tests.toys import planted_dataset, planted_examples, random_sequence, train_quickly, write_fasta
 
@@ -43,7 +44,8 @@ def _tiny(monkeypatch):
 
     def capped(cls, fields):
         parsed = parse(cls, fields)
-        given = {name: getattr(parsed, name) for name in CAPS if name in cls.model_fields}
+        names = ["epochs"] if issubclass(cls, ResidualSettings) else CAPS  # The base's weights fix its shape.
+        given = {name: getattr(parsed, name) for name in names if name in cls.model_fields}
         return parsed.model_copy(update={name: CAPS[name] for name, value in given.items() if value != 0})
 
     def simulated(name):

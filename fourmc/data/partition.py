@@ -91,6 +91,7 @@ class Partition:
     @classmethod
     def load(cls, path: Path) -> Self:
         info, parts = read_archive(path)
+        info["lineage"] = tuple(info.get("lineage", ()))
         return cls(PartitionInfo(**info), **parts)
 
 

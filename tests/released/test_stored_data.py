@@ -30,8 +30,9 @@ def test_its_dataset_models_and_results_are_all_there(cli):
     assert workflows.evaluate("simulated", "toy").metrics["test"].auc == pytest.approx(card.metrics["test"].auc)
     assert workflows.models()[0]["test_auc"] == card.metrics["test"].auc
     page = workflows.report().read_text()
-    for expected in ("models:/fourmc-simulated/1", "evaluate convnet on toy", "explain convnet on toy", "2-fold CV"):
+    for expected in ("models:/fourmc-simulated/1", "explain convnet on toy", "2-fold CV"):
         assert expected in page
+    assert "convnet on toy" in page.partition('id="evaluations"')[2].partition("</table>")[0]
     assert "attributions.png" in workflows.explain("simulated", "toy", view=["attributions"]).plots
 
 
