@@ -118,7 +118,8 @@ class Study:
             self._study.enqueue_trial(params)
         # A sampler for each draw, so that a resumed search goes on as an unbroken one would have.
         seed = (self._seed * 1_000_003 + attempt * 100_003) % 2**31 + number
-        self._study.sampler = make_sampler(self._sampler, seed)
+        # TPE may favour an architecture whose few settings have all been tried, and propose them for ever.
+        self._study.sampler = make_sampler("random" if attempt > _REDRAWS else self._sampler, seed)
         handle = self._study.ask()
         return OpenTrial(number, self.space.suggest(handle), handle)
 

@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from unittest.mock import patch
 
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
@@ -118,7 +120,9 @@ def register(store: Store, species: str, model: StoredModel, tags: Mapping[str, 
         _show_as_registered(store, model, created)
         return _version(store, created)
 
-    return despite_collisions(write)
+    # MLflow looks the model up in its global store, which in a subfolder would be a new and empty one.
+    with patch.dict(os.environ, MLFLOW_TRACKING_URI=store.workspace.tracking_uri):
+        return despite_collisions(write)
 
 
 def annotate(store: Store, version: Version, tags: Mapping[str, str], paragraph: str) -> None:

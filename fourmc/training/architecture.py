@@ -112,8 +112,8 @@ class Settings(Record):
         """A name for settings that make another kind of model. A trial is pruned only against its own kind."""
         return ""
 
-    def for_windows(self, count: int, folds: int = 0) -> Self:
-        """These settings, with any that depend on the amount of data filled in. `count` is before any folds."""
+    def for_windows(self, count: int, folds: int = 0, rarer_class: int = 0) -> Self:
+        """These settings, with any that depend on the amount of data filled in. The counts are before any folds."""
         return self
 
     def device(self) -> str:

@@ -40,9 +40,11 @@ def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     """With every setting checked and spelt out, for a fit on these examples."""
     register(config.outside)
     count = windows_per_epoch(config, train, pooled)
+    positives = round(config.training.train_fraction * train.positives) + pooled.positives
+    rarer_class = min(positives, count - positives)
 
     def spelt_out(model: ModelConfig) -> dict[str, object]:
-        return architecture(model).for_windows(count, config.folds.folds).model_dump()
+        return architecture(model).for_windows(count, config.folds.folds, rarer_class).model_dump()
 
     partners = {arch: spelt_out(ModelConfig(arch, settings)) for arch, settings in config.training.partners.items()}
     model = replace(config.model, settings=spelt_out(config.model))

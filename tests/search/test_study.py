@@ -1,4 +1,5 @@
 import numpy as np
+import optuna
 import pytest
 
 from fourmc.errors import UserError
@@ -43,6 +44,14 @@ def test_a_search_starts_from_each_architectures_defaults(sampler):
 def test_no_settings_are_drawn_twice(sampler):
     study = explore(sampler, 12, space_of("knn", range={"neighbours": "1:12"}), lambda s: s["neighbours"] / 12)
     assert sorted(record.settings["neighbours"] for record in study.records) == list(range(1, study.size + 1))
+
+
+def test_tpe_moves_on_from_an_architecture_that_it_has_exhausted():
+    stored = optuna.create_study(direction="maximize")
+    study = Study(space_of(("svm", "knn")), "tpe", 0, stored)
+    for _ in range(12):
+        study.tell(study.ask(), Outcome("complete", 0.5, Progress("")), "")
+    assert len(stored.trials) < 100
 
 
 def test_a_grid_visits_each_point_once():

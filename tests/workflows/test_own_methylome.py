@@ -40,21 +40,7 @@ def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, c
     sites = starts | {start + 1 for start in starts}
     Path("calls.bed").write_text("".join(f"chr\t{at}\t{at + 1}\n" for at in sites))
     files = "--calls", "calls.bed", "--genome", write_fasta("genome.fa", {"chr": genome})
-    ran = cli(
-        "methylome",
-        "b",
-        "--species",
-        "simulated",
-        *files,
-        "--code",
-        "m5C",
-        "--ensemble",
-        1,
-        "--folds",
-        2,
-        "--set",
-        "filters=16",
-    )
+    ran = cli("methylome", "b", "--species", "simulated", *files, "--code", "m5C")
     assert "--model models:/fourmc-simulated/2" in ran.out
     assert registry.champion(store, "simulated") == champion
     rows = [line.split("\t") for line in Path("b-results/sites.bed").read_text().splitlines()]

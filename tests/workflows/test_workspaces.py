@@ -86,7 +86,9 @@ def test_a_command_in_a_subfolder_uses_the_workspace(store, folder, monkeypatch)
     (folder / "results/today").mkdir(parents=True)
     monkeypatch.chdir("results/today")
     np.testing.assert_array_equal(champion_scores(), scores)
-    assert store.client.get_run(train_quickly("ncp").run_id).info.status == "FINISHED"
+    trained = train_quickly("ncp")
+    assert store.client.get_run(trained.run_id).info.status == "FINISHED"
+    assert workflows.promote("simulated", model=trained.model).version == 2
     assert not list(Path().iterdir())
 
 

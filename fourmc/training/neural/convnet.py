@@ -15,8 +15,8 @@ from fourmc.training.neural.runtime import keras, layers
 _USUAL_STEPS = 1500
 # Left unset, the epochs show the network about this many windows, so a small dataset gets more and a large one fewer.
 _WINDOWS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 400_000, 8, 30
-# A fold model's held-out score falls after about twelve epochs, unless its data is so small that they make few steps.
-_USUAL_FOLD_EPOCHS, _FEWEST_SEEN_BY_A_FOLD = 12, 15_000
+# A fold model's held-out score falls after about twelve epochs, unless they show it few of the rarer class.
+_USUAL_FOLD_EPOCHS, _FEWEST_SEEN_BY_A_FOLD = 12, 7500
 _LATER_KERNEL = 3
 
 
@@ -67,10 +67,10 @@ class ConvnetSettings(AnnealedSettings):
     def variant(self) -> str:
         return "LSTM" if self.lstm_size else ""
 
-    def for_windows(self, count: int, folds: int = 0) -> Self:
+    def for_windows(self, count: int, folds: int = 0, rarer_class: int = 0) -> Self:
         epochs = _WINDOWS_SEEN // count
         if folds:
-            fewest = _FEWEST_SEEN_BY_A_FOLD * folds // (count * (folds - 1))
+            fewest = _FEWEST_SEEN_BY_A_FOLD * folds // (max(rarer_class, 1) * (folds - 1))
             epochs = max(min(epochs // 2, _USUAL_FOLD_EPOCHS), fewest)
         return self.model_copy(update={"epochs": self.epochs or min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)})
 
