@@ -209,7 +209,10 @@ def _rates(entrants: Sequence[Entrant], windows: Windows) -> dict[str, float]:
     by_shape: dict[str, float] = {}
     rates = {}
     for each in entrants:
-        shape = each.predictor.card.model_dump_json(include={"arch", "settings", "recipe"})
+        card = each.predictor.card
+        # Rates and penalties change a model's weights, and hardly the work of scoring with them.
+        sizes = {name for name, value in card.settings.items() if not isinstance(value, float)}
+        shape = card.model_dump_json(include={"arch": True, "settings": sizes, "recipe": True})
         if shape not in by_shape:
             by_shape[shape] = scoring_rate(each.predictor, windows)
         rates[each.name] = by_shape[shape]
