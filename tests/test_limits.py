@@ -1,6 +1,7 @@
 """Small inputs that stand for huge ones. Each runs in a process whose memory and processor time are capped."""
 
 import resource
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -38,15 +39,25 @@ def test_a_stray_cell_does_not_make_a_workbook_large(bundle):
     assert row.startswith(f"a\t{window}\t0.")
 
 
+def test_a_workbook_past_the_limit_is_refused(bundle):
+    with (
+        zipfile.ZipFile("huge.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+        book.open("xl/sharedStrings.xml", "w") as strings,
+    ):
+        strings.writelines([b" " * 10**6] * 501)
+    assert "500 MB" in capped("predict", "huge.xlsx", "--model", bundle, status=1).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "limit"),
     [
         (TABLE + "  published:\n    a0: &a0 [1]\n" + "".join(ALIASES), "100,000 values"),
         (TABLE + "  published: &itself {a: *itself}\n", "30 levels"),
+        (TABLE + "  note: " + "x" * 10**6, "1,000,000 letters"),
         ("title: x\ntables: " + "[" * 3000 + "]" * 3000, "30 levels"),
         (TABLE + "  vary:\n" + "".join(f"    {name}: {list(range(1, 31))}\n" for name in VARIED), "10,000"),
     ],
-    ids=["aliases", "cycle", "depth", "combinations"],
+    ids=["aliases", "cycle", "letters", "depth", "combinations"],
 )
 def test_an_experiment_file_past_a_limit_is_refused(text, limit):
     Path("huge.yaml").write_text(text)

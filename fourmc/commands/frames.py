@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from fourmc.data.frames import PARTS, from_frame, to_frame
+from fourmc.data.frames import PARTS, exported_part, from_frame, to_frame
 from fourmc.data.library import Library
 from fourmc.data.partition import Partition, partition
 from fourmc.errors import UserError
 from fourmc.formats.atomic import open_output
-from fourmc.formats.cells import write_table
+from fourmc.formats.cells import content_suffix, write_table
 from fourmc.options import SplitKind
 from fourmc.sequence import decode
 from fourmc.tracking.workspace import Workspace
@@ -45,12 +45,12 @@ def export_dataset(name: str, part: str, split: SplitKind, output: Path | None) 
     """Returns the number of windows."""
     parts = _divided(name, split)
     names = PARTS if part == "all" else (part,)
-    if output and output.name.lower().removesuffix(".gz").endswith(_FASTA_ENDINGS):
+    if content_suffix(output) in _FASTA_ENDINGS:
         with open_output(output) as stream:
             stream.writelines(_lines(parts, names, ">{0} label={2} split={3}\n{1}\n"))
     else:
         write_table(output, _table(parts, names))
-    return sum(len(getattr(parts, each)) for each in names)
+    return sum(len(exported_part(parts, each)) for each in names)
 
 
 def _divided(name: str, split: SplitKind) -> Partition:
@@ -64,7 +64,7 @@ def _table(parts: Partition, names: tuple[str, ...]) -> Iterator[bytes]:
 
 def _lines(parts: Partition, names: tuple[str, ...], layout: str) -> Iterator[bytes]:
     for name in names:
-        examples, prefix = getattr(parts, name), id_prefix(parts, name)
+        examples, prefix = exported_part(parts, name), id_prefix(parts, name)
         for start in range(0, len(examples), _ROWS_AT_ONCE):
             batch = examples[start : start + _ROWS_AT_ONCE]
             rows = enumerate(zip(decode(batch.windows), batch.labels.tolist(), strict=True), start=start + 1)

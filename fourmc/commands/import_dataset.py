@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from fourmc import defaults
 from fourmc.data.audit import count_repeats
 from fourmc.data.dataset import Dataset, Examples
-from fourmc.data.labelled import read_with_split
+from fourmc.data.labelled import read_labelled
 from fourmc.data.library import Library
 from fourmc.data.methylome import CallFilter, Methylome, read_methylome
 from fourmc.data.motifs import Motif, find_motifs
@@ -110,7 +110,7 @@ def _windows(config: ImportConfig) -> Imported:
         (config.test_negatives, False, True),
     ):
         if path:
-            found = read_with_split(path, label, skipped, config.split_column, config.crop)
+            found = read_labelled(path, label, skipped, config.split_column, config.crop)
             names.append(path.name)
             parts.append(found.examples)
             tested.append(found.in_test | is_test)

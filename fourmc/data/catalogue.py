@@ -101,7 +101,7 @@ def fetch_file(relative_path: Path, url: str, sha256: str | None) -> Path:
 def load_benchmark(name: str) -> Dataset:
     source, species = name.split("/")
     entries = benchmarks()[name]
-    parts = [read_labelled(fetch(entry), entry.label == "positive") for entry in entries]
+    parts = [read_labelled(fetch(entry), entry.label == "positive").examples for entry in entries]
     in_test = np.repeat([entry.part == "test" for entry in entries], [len(part) for part in parts])
     credit = f"{name}, compiled by {_CREDITS[source]}."
     return Dataset(name, species, credit, Examples.join(parts), in_test if in_test.any() else None)

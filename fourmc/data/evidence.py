@@ -76,8 +76,7 @@ class Evidence:
         return tally
 
     def _add(self, calls: Calls, tally: Tally) -> None:
-        starts = np.array([self.reference.starts.get(name, -1) for name in calls.contig_names])[calls.contigs]
-        lengths = np.array([self.reference.lengths.get(name, 0) for name in calls.contig_names])[calls.contigs]
+        starts, lengths = (each[calls.contigs] for each in self.reference.extents(calls.contig_names))
         known = starts >= 0
         inside = (calls.positions >= 0) & (calls.positions < lengths)
         # Other rows are sent to the padding before the first contig, where there is no cytosine.

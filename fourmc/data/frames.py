@@ -11,14 +11,21 @@ from fourmc.data.partition import Partition
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError
 from fourmc.formats.labels import is_test_part, parse_label
+from fourmc.formats.tables import SPLIT_NAMES
 from fourmc.sequence import MARK, Windows, decode, parse_windows
 
 PARTS = ("train", "validation", "test")
 UNNAMED_SPECIES = "unnamed"
 
 
+def exported_part(partition: Partition, name: str) -> Examples:
+    """The training part takes in the positives of a sampled genome that only ever train."""
+    part: Examples = getattr(partition, name)
+    return Examples.join([part, partition.pooled]) if name == "train" else part
+
+
 def to_frame(partition: Partition) -> pd.DataFrame:
-    parts: list[Examples] = [getattr(partition, name) for name in PARTS]
+    parts = [exported_part(partition, name) for name in PARTS]
     every = Examples.join(parts)
     names = np.repeat(PARTS, [len(part) for part in parts])
     frame = pd.DataFrame({"sequence": decode(every.windows), "label": every.labels.astype(int), "part": names})
@@ -33,8 +40,8 @@ def from_frame(frame: pd.DataFrame) -> Dataset:
     if labels.all() or not labels.any():
         raise UserError("The table needs both positive and negative windows.")
     in_test = np.zeros(len(frame), bool)
-    if {"part", "split"} & set(map(_key, frame.columns)):
-        in_test = _parsed(_column(frame, "part", "split"), is_test_part, "train, validation or test")
+    if set(SPLIT_NAMES) & set(map(_key, frame.columns)):
+        in_test = _parsed(_column(frame, *SPLIT_NAMES), is_test_part, "train, validation or test")
     if in_test.any() and not all(len(set(labels[side])) == 2 for side in (in_test, ~in_test)):
         raise UserError("The table's test rows and its other rows each need both positive and negative windows.")
     order = np.argsort(in_test, kind="stable")

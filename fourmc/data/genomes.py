@@ -45,10 +45,15 @@ def genome_files() -> dict[str, GenomeFile]:
         return {row["species"]: GenomeFile(**row) for row in csv.DictReader(table, delimiter="\t")}
 
 
-def load_genome_sample(species: str) -> GenomeSample:
-    """The same parts on every call, downloaded if need be."""
+def fetch_genome(species: str) -> Path:
+    """The file, downloaded if need be."""
     entry = genome_files()[species]
-    path = fetch_file(Path("genomes", entry.file), entry.url, sha256=None)
+    return fetch_file(Path("genomes", entry.file), entry.url, sha256=None)
+
+
+def load_genome_sample(species: str) -> GenomeSample:
+    """The same parts on every call."""
+    entry, path = genome_files()[species], fetch_genome(species)
     stretches = read_stretches(path)
     if hashlib.sha256(stretches.data).hexdigest() != entry.sequence_sha256:
         raise UserError(f"{path} does not match its checksum. Delete it, or save {entry.url} in its place.")

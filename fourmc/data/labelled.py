@@ -26,22 +26,18 @@ class Labelled(NamedTuple):
     in_test: Labels  # The windows that the file puts in its test part, if it names parts.
 
 
-def read_labelled(path: Path, label: bool | None = None, skipped: list[str] | None = None) -> Examples:
-    """A file's windows, all with one `label`, or else with those of its label column or FASTA headers.
-
-    A bad window is an error, unless there is a `skipped` list to take the reasons.
-    """
-    return read_with_split(path, label, skipped).examples
-
-
-def read_with_split(
+def read_labelled(
     path: Path,
     label: bool | None = None,
     skipped: list[str] | None = None,
     split_column: str | None = None,
     crop: bool = False,
 ) -> Labelled:
-    """As `read_labelled`. `crop` keeps the central 41 bases of longer windows."""
+    """A file's windows, all with one `label`, or else with those of its label column or FASTA headers.
+
+    A bad window is an error, unless there is a `skipped` list to take the reasons. `crop` keeps the central 41 bases of
+    longer windows.
+    """
     parts, in_test = [], []
     for batch in read_batches(path, annotate=Annotate(split_column), longest=LONGEST_TO_CROP):
         if split_column and not isinstance(batch.annotations[0], Annotation):
@@ -67,7 +63,7 @@ def _cropped(sequence: str) -> str:
 
 
 def _can_be_cropped(sequence: str) -> bool:
-    return len(sequence) > WINDOW and len(sequence) % 2 == 1 and sequence.isalpha()
+    return WINDOW < len(sequence) <= LONGEST_TO_CROP and len(sequence) % 2 == 1 and sequence.isalpha()
 
 
 def _remedy(sequence: str) -> str:
@@ -105,7 +101,8 @@ def _says_more(annotations: Sequence[Annotation | str | None]) -> bool:
         return annotations[0] != _NOTHING
     sample = list(map(_annotation, _sample(annotations)))
     labels = {annotation.label for annotation in sample}
-    return None not in labels and (len(labels) > 1 or any(annotation.part for annotation in sample))
+    has_both_labels = labels == {"True", "False"}
+    return has_both_labels or all(annotation.part for annotation in sample)
 
 
 def _annotation(raw: Annotation | str | None) -> Annotation:

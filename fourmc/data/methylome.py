@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
-from fourmc.data.evidence import DOUBTFUL, MODIFIED, UNMODIFIED, UNSEEN, CallFilter, Evidence
+from fourmc.data.evidence import DOUBTFUL, MODIFIED, UNKNOWN_CONTIG, UNMODIFIED, UNSEEN, CallFilter, Evidence
 from fourmc.data.reference import Reference, Sites
 from fourmc.data.refusals import check_calls
 from fourmc.sequence import AMBIGUOUS
@@ -45,7 +45,8 @@ def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilte
     states, cytosines, unsequenced = evidence.states, reference.is_cytosine(), 0
     if tallies[0].format != "bedmethyl":
         # These formats list only what was detected, so silence is the evidence of absence.
-        for span in _unsequenced(reference, states):
+        has_unknown_contigs = any(tally.dropped[UNKNOWN_CONTIG] for tally in tallies)
+        for span in _unsequenced(reference, states, has_unknown_contigs):
             states[span] = DOUBTFUL
             unsequenced += _count(cytosines[span])
         states[cytosines & (states < UNMODIFIED)] = UNMODIFIED
@@ -61,7 +62,7 @@ def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilte
     calls_left_out = _count(states == MODIFIED) - _count(states[sampled] == MODIFIED) - len(other_calls)
     dropped_sites = {
         "weak or unidentified evidence, or none": all_cytosines - all_labelled - unsequenced,
-        "in a long stretch with no row, which was probably not sequenced": unsequenced,
+        "in a contig or a long stretch with no row, which was probably not sequenced": unsequenced,
         f"negatives in blocks left out to stay within {wanted.max_windows:,} windows": (
             all_labelled - chosen - calls_left_out
         ),
@@ -91,19 +92,28 @@ def _examples(reference: Reference, states: NDArray[np.uint8], sites: Sites, blo
     return examples[whole], sites[whole]
 
 
-def _unsequenced(reference: Reference, states: NDArray[np.uint8]) -> list[slice]:
-    """The stretches with no row of any kind, where the spacing of the file's other rows promises many."""
+def _unsequenced(reference: Reference, states: NDArray[np.uint8], has_unknown_contigs: bool) -> list[slice]:
+    """The stretches with no row of any kind, where the spacing of the file's other rows promises many.
+
+    Where the file has contigs that the genome lacks, any contig with no row may be one of them under another name.
+    """
     rows = np.flatnonzero(states != UNSEEN)
-    if len(rows) < _LEAST_ROWS_FOR_A_SPACING:
-        return []
-    spacing = np.quantile(np.diff(rows), _TYPICAL_GAP) / -np.log(1 - _TYPICAL_GAP)  # The mean, had they been random.
     contig_starts = np.array(list(reference.starts.values()))
     contig_ends = contig_starts + list(reference.lengths.values())
     starts = np.sort(np.concatenate([contig_starts, rows + 1]))
     ends = np.sort(np.concatenate([rows, contig_ends]))
-    too_long = ends - starts >= _ROWS_THAT_CANNOT_BE_MISSED * spacing
-    too_long &= (ends - starts >= _SHORTEST_READ) | (np.isin(starts, contig_starts) & np.isin(ends, contig_ends))
-    return list(map(slice, starts[too_long].tolist(), ends[too_long].tolist()))
+    is_whole_contig = np.isin(starts, contig_starts) & np.isin(ends, contig_ends)
+    is_unspanned = is_whole_contig | (ends - starts >= _SHORTEST_READ)
+    promises_rows = ends - starts >= _ROWS_THAT_CANNOT_BE_MISSED * _spacing(rows)
+    unsequenced = (is_unspanned & promises_rows) | (is_whole_contig & has_unknown_contigs)
+    return list(map(slice, starts[unsequenced].tolist(), ends[unsequenced].tolist()))
+
+
+def _spacing(rows: Sites) -> float:
+    """The mean gap between rows, had they been random."""
+    if len(rows) < _LEAST_ROWS_FOR_A_SPACING:
+        return np.inf
+    return float(np.quantile(np.diff(rows), _TYPICAL_GAP) / -np.log(1 - _TYPICAL_GAP))
 
 
 def _sites_of_sampled_blocks(labelled: Labels, block_size: int, limit: int) -> Sites:

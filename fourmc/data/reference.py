@@ -1,5 +1,6 @@
 """A genome in memory, as one array, and the cytosines in it that have a whole window."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -43,6 +44,12 @@ class Reference:
     def windows(self, sites: Sites) -> Codes:
         """Each site's window, which may hold ambiguous bases."""
         return cut_windows(self.codes, sites, self.is_minus(sites))
+
+    def extents(self, contigs: Sequence[str]) -> tuple[Sites, NDArray[np.int64]]:
+        """Each contig's start and length, which are -1 and 0 if the genome lacks it."""
+        starts = np.array([self.starts.get(contig, -1) for contig in contigs])
+        lengths = np.array([self.lengths.get(contig, 0) for contig in contigs])
+        return starts, lengths
 
     def locate(self, sites: Sites) -> tuple[list[str], NDArray[np.int64]]:
         """Each site's contig, and its position there from 0."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fourmc.data.evidence import (
+    MODIFIED,
     NOTHING_DETECTED,
     OTHER_MARK,
     SHIFTS,
@@ -22,8 +23,9 @@ from fourmc.formats.marks import UNIDENTIFIED, UNNAMED, is_on_adenine, mark_of
 from fourmc.sequence import FLANK
 
 _LEAST_SHARE_ON_CYTOSINES = 0.8
+_MOST_SHARE_CALLED = 0.6  # The widest motif in use, CHH, covers 56% of the cytosines.
 _CONTEXT = slice(FLANK - 2, FLANK + 3)
-# This many cytosines show nearly all of the 256 contexts. The widest motif in use, CHH, has 56% of them.
+# This many cytosines show nearly all of the 256 contexts. CHH has 56% of them.
 _SAMPLED_SITES = 2000
 _LEAST_SHARE_OF_CONTEXTS = 0.7
 _WHOLE_PILEUP = "Give all that `modkit pileup` writes when it is run without --motif, --cpg or --include-bed."
@@ -46,6 +48,8 @@ def check_calls(evidence: Evidence, tallies: Sequence[Tally], genome: Path) -> N
             _check_cytosines(tally, evidence.wanted.mark, genome)
     if all(pileups):
         _check_whole_pileup(files, tallies, evidence)
+    else:
+        _check_some_uncalled(files, evidence)
 
 
 def _check_contigs(tally: Tally, tallies: Sequence[Tally], reference: Reference, genome: Path) -> None:
@@ -113,6 +117,12 @@ def _check_some_call(files: str, tallies: Sequence[Tally], mark: str) -> None:
             f"In {files}, every {mark} row is unmodified{exceptions}. The sample shows no {mark} to learn from. "
             "Check that it is native DNA, not amplified, or choose another mark with --code."
         )
+    if unmodified:
+        raise UserError(
+            f"In {files}, {unmodified:,} {mark} rows are unmodified, and none of the others is a call: {reasons}. "
+            "A few weak rows are the noise of amplified or unmethylated DNA. Only if you expect the mark in a part of "
+            "the reads, lower --min-fraction."
+        )
     raise UserError(f"No {mark} row of {files} is a call: {reasons}. Lower the minimums.")
 
 
@@ -134,6 +144,17 @@ def _check_cytosines(tally: Tally, mark: str, genome: Path) -> None:
         )
 
 
+def _check_some_uncalled(files: str, evidence: Evidence) -> None:
+    """No enzyme marks most cytosines, but a pileup that was cut down to its first columns lists them."""
+    called = np.count_nonzero(evidence.states == MODIFIED)
+    share = called / np.count_nonzero(evidence.reference.is_cytosine())
+    if share > _MOST_SHARE_CALLED:
+        raise UserError(
+            f"{files} calls {share:.0%} of the genome's cytosines, so it seems to list unmethylated ones too. "
+            "Give a bedMethyl file, or only the methylated rows."
+        )
+
+
 def _check_whole_pileup(files: str, tallies: Sequence[Tally], evidence: Evidence) -> None:
     """A pileup's unmodified rows are the only negatives, so they must stand for all the genome's cytosines."""
     reference = evidence.reference
@@ -143,7 +164,8 @@ def _check_whole_pileup(files: str, tallies: Sequence[Tally], evidence: Evidence
     if lacks_zeros or not any(tally.unmodified for tally in tallies):
         raise UserError(
             f"{files} lacks the rows of unmethylated cytosines, so this pileup was filtered to methylated rows. "
-            f"{_WHOLE_PILEUP} Or give only its first six columns, as BED, where a cytosine with no row is unmethylated."
+            f"{_WHOLE_PILEUP} Or keep only the rows that you accept as calls, and give their first six columns as BED, "
+            "where every row is methylated and a cytosine with no row is not."
         )
     random = np.random.default_rng(0)
     covered = random.choice(sites, min(len(sites), _SAMPLED_SITES), replace=False)

@@ -47,6 +47,7 @@ def open_output(destination: Path | None) -> Iterator[BinaryIO]:
         with destination.open("wb") as stream:
             yield stream
     else:
-        is_gzip = destination.suffix.lower() in bgzf.SUFFIXES
-        with atomic_path(destination) as path, bgzf.open_bgzf(path) if is_gzip else xopen(path, "wb") as stream:
-            yield stream
+        with atomic_path(destination) as path:
+            opened = bgzf.open_bgzf(path) if path.suffix.lower() in bgzf.SUFFIXES else xopen(path, "wb")
+            with opened as stream:
+                yield stream

@@ -16,7 +16,7 @@ from pyarrow import csv
 from fourmc.errors import UserError
 from fourmc.formats.genome import contig_name
 from fourmc.formats.layouts import CallFormat, Layout, layout_of
-from fourmc.formats.marks import UNNAMED, chemical_name
+from fourmc.formats.marks import UNNAMED, chemical_name, without_motif
 from fourmc.formats.streams import open_bytes
 
 Figures = NDArray[np.floating]
@@ -153,7 +153,8 @@ def _bed(rows: bytes, layout: Layout) -> Calls:
     codes = dots
     if layout.names_marks:
         names = column[3].dictionary_encode()
-        codes = pa.array([chemical_name(name) or name for name in names.dictionary.to_pylist()]).take(names.indices)
+        marks = [chemical_name(name) or without_motif(name) for name in names.dictionary.to_pylist()]
+        codes = pa.array(marks).take(names.indices)
     return _calls("bed", column[0], _single_bases(column[1], column[2]), column.get(5, dots), codes, {})
 
 
@@ -181,7 +182,7 @@ def _calls(
     signs = [{"+": 1, "-": -1}.get(strand.strip(), 0) for strand in strands.dictionary.to_pylist()]
     code_names = [code.strip() for code in codes.dictionary.to_pylist()]
     if kind == "bedmethyl":
-        code_names = [code.partition(",")[0] for code in code_names]  # A motif and its offset may follow.
+        code_names = list(map(without_motif, code_names))
     absent = np.full(len(positions), np.nan, np.float32)
     return Calls(
         kind,

@@ -7,7 +7,10 @@ _FORMATS = {
     rb"CRAM[\x01-\x04]": "a CRAM file of reads. Call its modifications first: `modkit pileup FILE calls.bed`",
     rb"@(HD\tVN|SQ\tSN):": "a SAM file of reads. Sort it to BAM, then run `modkit pileup reads.bam calls.bed`",
     rb"BCF[\x02\x04]": "a BCF file. Convert it with `bcftools view FILE -o variants.vcf`",
-    rb"PK\x03\x04": "a zip archive. Unpack it with `unzip FILE`, and give the file inside. Name a workbook .xlsx",
+    rb"PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|word/|xl/)": (
+        "a Word or Excel file. Save a document as plain text. A workbook of windows needs a name that ends in .xlsx"
+    ),
+    rb"PK\x03\x04": "a zip archive. Unpack it with `unzip FILE`, and give the file inside",
     rb".{257}ustar[\x00 ]": "a tar archive. Unpack it with `tar xf FILE`, and give the file inside",
     rb"\x43\x27\x41\x1a": "a 2bit genome. Convert it with `twoBitToFa FILE genome.fa`",
     rb"\x26\xfc\x8f\x88": "a bigWig track of levels, not of calls. Give the bedMethyl file that it was made from",

@@ -45,6 +45,7 @@ def header_annotation(header: str) -> Annotation:
     fields = [_KEY.sub("", field) for field in fields or [name]]
     labels = {_LABELS[field] for field in fields if field in _LABELS and field not in _NO_LABEL_IN_A_HEADER}
     if found := _CLASS_IN_NAME.search(name):
-        labels.add((found[1] or found[2] or found[3])[0] in "p+")
+        word = next(filter(None, found.groups()))
+        labels.add(word.startswith(("p", "+")))
     part = next((field for field in fields if field in _PARTS), None)
     return Annotation(str(labels.pop()) if len(labels) == 1 else None, part)

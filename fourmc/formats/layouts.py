@@ -13,6 +13,8 @@ from fourmc.formats.marks import are_marks
 CallFormat = Literal["gff", "bedmethyl", "bed"]
 
 _SAMPLED_ROWS = 10_000
+_MISSING = (b"", b".", b"-", b"na", b"nan", b"n/a")
+_LOW_FRACTION, _HIGH_FRACTION = 0.1, 0.7
 _DUPLEX_PATTERN = re.compile(rb"[^,]+,[^,]+,[ACGT]")  # Such as 21839,-,C. A motif's name ends in a number instead.
 
 
@@ -42,9 +44,8 @@ def layout_of(path: Path, rows: bytes) -> Layout:
         return Layout("bedmethyl", len(cells), counts)
     lines = rows.splitlines()
     names = {name.decode(errors="replace") for line in lines for name in line.split(b"\t", 4)[3:4]}
-    names_marks = bool(names) and are_marks(names)
     _refuse_levels(path, lines[:: 1 + len(lines) // _SAMPLED_ROWS])
-    return Layout("bed", len(cells), names_marks=names_marks)
+    return Layout("bed", len(cells), names_marks=are_marks(names))
 
 
 def _unknown_layout(path: Path, row: bytes) -> UserError:
@@ -65,12 +66,19 @@ def _refuse_levels(path: Path, lines: list[bytes]) -> None:
     """Every row of a plain BED is a call. A bedGraph or a table of levels has rows for unmethylated sites too."""
     sample = (line.split(b"\t")[3:] for line in lines)
     for number, cells in enumerate(zip(*sample, strict=False), start=4):
+        given = [cell.rstrip(b"%").replace(b",", b".") for cell in cells if cell.lower() not in _MISSING]
         with suppress(ValueError):
-            values = np.array([cell.rstrip(b"%").replace(b",", b".") for cell in cells], float)
-            # Numbers in the column for names are ids only if they are whole and distinct.
-            unlike_names = number == 4 and (len(np.unique(values)) < len(values) or (values % 1).any())
-            if np.ptp(values) and (unlike_names or np.count_nonzero(values == 0) > 1):
+            if _are_levels(np.array(given, float), in_name_column=number == 4):
                 raise UserError(
                     f"{path}: column {number} looks like levels of methylation, but every row of a plain BED counts as "
                     "methylated. Give a bedMethyl file, or only the methylated rows with their first three columns."
                 )
+
+
+def _are_levels(values: np.ndarray, in_name_column: bool) -> bool:
+    if len(set(values)) < 2:
+        return False
+    are_ids = len(set(values)) == len(values) and not (values % 1).any()
+    has_zeros = np.count_nonzero(values == 0) > 1
+    span_fractions = np.count_nonzero(values <= _LOW_FRACTION) > 1 and _HIGH_FRACTION <= values.max() <= 1
+    return any([in_name_column and not are_ids, has_zeros, span_fractions])

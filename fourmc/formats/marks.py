@@ -23,9 +23,16 @@ def chemical_name(text: str) -> str | None:
     return ",".join(sorted(marks.intersection(_MODKIT_CODES.values()))) or None
 
 
+def without_motif(code: str) -> str:
+    """modkit may follow a code with a motif and its offset, as in `m,CG,0`."""
+    return code.partition(",")[0]
+
+
 def are_marks(names: set[str]) -> bool:
     """Whether a column with these names says which mark each row has. One letter alone could be an id."""
-    return names <= {*_MODKIT_CODES, UNIDENTIFIED} or any(map(chemical_name, names))
+    codes = set(map(without_motif, names)) - {UNNAMED}
+    are_all_codes = bool(codes) and codes <= {*_MODKIT_CODES, UNIDENTIFIED}
+    return are_all_codes or any(map(chemical_name, names))
 
 
 def is_on_adenine(mark: str) -> bool:

@@ -1,8 +1,6 @@
 """Another tool's scores: a table with a score for each window, which it gives by its sequence or by its id."""
 
-import csv
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +11,13 @@ import pyarrow.compute as pc
 
 from fourmc.errors import UserError
 from fourmc.formats.streams import name_of, open_text
-from fourmc.formats.tables import HEADER_SEARCH_LINES
+from fourmc.formats.tables import HEADER_SEARCH_LINES, ID_NAMES, column_key, numbered_cells
 from fourmc.formats.workbooks import is_workbook, sheet_rows
 
 # Of each kind, the first group that has a column decides.
 _SCORE_NAMES = (("score", "scores"), ("probability", "prob", "proba", "logit"), ("prediction", "pred", "ypred"))
-_SEQUENCE_NAMES = (("sequence", "sequences", "seq", "window"),)
-_ID_NAMES = (("id", "name", "identifier", "sequenceid", "seqid"),)
+_SEQUENCE_NAMES = ("sequence", "sequences", "seq", "window")
+_KEY_NAMES = (_SEQUENCE_NAMES, ID_NAMES)
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none")
 
 Rows = Iterator[tuple[int, list[str]]]  # Each with its line.
@@ -48,21 +46,17 @@ def read_scores(path: Path) -> ScoreTable:
     with open_text(path) as text:
         top = list(itertools.islice(text, HEADER_SEARCH_LINES))
         delimiter = next((each for line in top for each in "\t,;" if _is_header(line.split(each))), "\t")
-        reader = csv.reader(itertools.chain(top, text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            return _parse(path, ((reader.line_num, cells) for cells in reader))
-        except csv.Error as error:
-            raise UserError(f"{name_of(path)}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+        return _parse(path, numbered_cells(path, itertools.chain(top, text), delimiter))
 
 
 def _places(header: Sequence[str], groups: Iterable[tuple[str, ...]]) -> list[int]:
-    keys = [re.sub(r"[\W_]", "", cell[:40]).lower() for cell in header]
+    keys = list(map(column_key, header))
     found = ([place for place, key in enumerate(keys) if key in names] for names in groups)
     return next(filter(None, found), [])
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return bool(_places(cells, _SCORE_NAMES) and _places(cells, _SEQUENCE_NAMES + _ID_NAMES))
+    return bool(_places(cells, _SCORE_NAMES) and _places(cells, _KEY_NAMES))
 
 
 def _parse(path: Path, rows: Rows) -> ScoreTable:
@@ -72,13 +66,13 @@ def _parse(path: Path, rows: Rows) -> ScoreTable:
         raise UserError(
             f"{name_of(path)} is not a table of scores. It needs the columns 'score' and 'sequence' or 'id'."
         )
-    key_places, score_places = _places(header, _SEQUENCE_NAMES + _ID_NAMES), _places(header, _SCORE_NAMES)
+    key_places, score_places = _places(header, _KEY_NAMES), _places(header, _SCORE_NAMES)
     for places in (key_places, score_places):
         if len(places) > 1:
             first, second = header[places[0]], header[places[1]]
             raise UserError(f"{name_of(path)}, line {line}: both {first!r} and {second!r} could be meant. Rename one.")
     keys, scores = _columns(path, rows, header, key_places[0], score_places[0])
-    by_sequence = bool(_places(header, _SEQUENCE_NAMES))
+    by_sequence = bool(_places(header, [_SEQUENCE_NAMES]))
     trimmed, has_score = pc.utf8_trim_whitespace(pa.array(keys, pa.string())), ~np.isnan(scores)
     spelt = pc.ascii_upper(trimmed) if by_sequence else trimmed
     return ScoreTable(spelt.filter(has_score), scores[has_score], by_sequence)

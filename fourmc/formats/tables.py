@@ -13,9 +13,10 @@ from fourmc.formats.streams import name_of
 from fourmc.formats.workbooks import sheet_rows
 
 HEADER_SEARCH_LINES = 50
-_COLUMN_NAMES = {
+SPLIT_NAMES = ("split", "part")
+ID_NAMES = ("id", "name", "identifier", "sequenceid", "seqid")
+_COLUMN_NAMES: dict[str, tuple[str, ...]] = {
     "sequence": ("sequence", "sequences", "seq", "window", "dna", "dnasequence"),
-    "id": ("id", "name", "identifier", "sequenceid", "seqid"),
     "label": ("label", "labels", "class", "target", "methylated", "y"),
 }
 # These could mean something else, so they count only where no column has one of the names above.
@@ -33,7 +34,7 @@ Row = tuple[str, str, int, Annotation | str | None]
 class Annotate(NamedTuple):
     """Asks for each row's label and part."""
 
-    split_column: str | None = None  # Unset: the column named split, if there is one.
+    split_column: str | None = None  # Unset: the column named split or part, if there is one.
 
 
 def header_delimiter(lines: Sequence[str]) -> str | None:
@@ -48,9 +49,15 @@ def header_delimiter(lines: Sequence[str]) -> str | None:
 
 
 def text_rows(path: Path, lines: Iterable[str], delimiter: str, annotate: Annotate | None) -> Iterator[Row]:
+    return _under_header(path, numbered_cells(path, lines, delimiter), annotate)
+
+
+def numbered_cells(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line and cells."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        yield from _under_header(path, ((reader.line_num, cells) for cells in reader), annotate)
+        for cells in reader:
+            yield reader.line_num, cells
     except csv.Error as error:
         raise UserError(f"{name_of(path)}, line {reader.line_num}: {error}. Check its quotation marks.") from None
 
@@ -65,12 +72,13 @@ def no_header(path: Path) -> UserError:
     )
 
 
-def _key(cell: str) -> str:
+def column_key(cell: str) -> str:
+    """A header's cell without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", cell[:40]).lower()
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return any(_key(cell) in _SEQUENCE_NAMES for cell in cells if cell)
+    return any(column_key(cell) in _SEQUENCE_NAMES for cell in cells if cell)
 
 
 def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]], annotate: Annotate | None) -> Iterator[Row]:
@@ -87,10 +95,10 @@ def _under_header(path: Path, rows: Iterator[tuple[int, list[str]]], annotate: A
 
 def _places(where: str, header: list[str], annotate: Annotate | None) -> dict[str, int]:
     """The place of each column that is found."""
-    keys = list(map(_key, header))
+    keys = list(map(column_key, header))
     wanted = {"sequence": _COLUMN_NAMES["sequence"]}
     if annotate is not None:
-        wanted |= {"label": _COLUMN_NAMES["label"], "split": (_key(annotate.split_column or "split"),)}
+        wanted |= {"label": _COLUMN_NAMES["label"], "split": _split_names(annotate)}
     places = {}
     for column, names in wanted.items():
         found = [place for place, key in enumerate(keys) if key in names]
@@ -105,11 +113,15 @@ def _places(where: str, header: list[str], annotate: Annotate | None) -> dict[st
         raise UserError(
             f"{where}: there is no column {annotate.split_column!r}. Choose from: {', '.join(header[:20])}."
         )
-    ids = [place for place, key in enumerate(keys) if key in _COLUMN_NAMES["id"]]
+    ids = [place for place, key in enumerate(keys) if key in ID_NAMES]
     ids += [place for place, cell in enumerate(header) if _ID_HEADER.search(cell.strip())]
     if ids:
         places["id"] = ids[0]
     return places
+
+
+def _split_names(annotate: Annotate) -> tuple[str, ...]:
+    return (column_key(annotate.split_column),) if annotate.split_column else SPLIT_NAMES
 
 
 def _rows(

@@ -40,7 +40,6 @@ def read_variants(path: Path, size: int, skipped: Counter[str]) -> Iterator[Vari
 
 
 def _variants(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, int, str, str, str, int]]:
-    line = 0
     with open_text(path) as text:
         for line, row in enumerate(map(str.strip, text), start=1):
             if not row or row[0] == "#":
@@ -61,8 +60,6 @@ def _variants(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, int, str
                 else:
                     offset, before, after = change
                     yield cells[0], int(cells[1]) - 1 + offset, cells[2], before, after, line
-    if not line:
-        raise UserError(f"{name_of(path)} is empty, without even a VCF header. Make it again.")
 
 
 def _carried_alleles(cells: list[str]) -> set[str] | None:

@@ -31,6 +31,7 @@ class Discordance:
     called: Labels
     found: dict[str, int]  # By kind, with those that were too many to list.
     judged: int  # How many sites had a score.
+    calls_not_judged: int
 
     @property
     def kinds(self) -> list[str]:
@@ -93,4 +94,5 @@ def find_discordant(methylome: Methylome, scores: NDArray[np.float64], mark: str
         examples.labels[rows],
         {NOT_CALLED: len(not_called), NOT_EXPECTED: len(not_expected)},
         judged=int(np.count_nonzero(~np.isnan(scores))),
+        calls_not_judged=int(np.isnan(scores[examples.labels]).sum()) + len(methylome.training_only),
     )

@@ -50,14 +50,14 @@ class VariantEffects:
                 variants = Variants._make(list(itertools.compress(column, usable)) for column in variants)
             if usable.any():
                 yield variants, sites[usable]
-        if self.counts.total() and not self.counts[_SCORED]:
+        if not self.counts[_SCORED]:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.counts.items() if count)
-            raise UserError(f"{name_of(vcf)} has no single-base variant to score: {reasons}. Check the file.")
+            cause = reasons or "it is empty, or has only a header"
+            raise UserError(f"{name_of(vcf)} has no single-base variant to score: {cause}. Check the file.")
 
     def _sites(self, vcf: Path, variants: Variants) -> Sites:
         """Where the variants lie in the genome, which must agree with them."""
-        starts = np.array([self.genome.starts.get(contig, -1) for contig in variants.contigs])
-        lengths = np.array([self.genome.lengths.get(contig, 0) for contig in variants.contigs])
+        starts, lengths = self.genome.extents(variants.contigs)
         positions = np.array(variants.positions)
         inside = (positions >= 0) & (positions < lengths)
         sites = np.where(inside, starts + positions, 0)

@@ -41,6 +41,8 @@ def _blocks(found: Discordance, motifs: Sequence[Motif], lengths: Mapping[str, i
         f"them, or too few reads may cover them. {found.found[NOT_EXPECTED]:,} were called but scored at most "
         f"{UNEXPECTED_UP_TO}: they are likely false, or belong to a motif too rare to be learned."
     )
+    if found.calls_not_judged:
+        yield f"A further {found.calls_not_judged:,} calls trained every model, so none of them could be judged."
     listed = len(found.called)
     if not listed:
         return

@@ -66,12 +66,23 @@ def test_several_files_are_one_and_each_is_checked():
             read_methylome([first, write_rows("second", rows)], genome, CallFilter())
 
 
-@pytest.mark.parametrize("names", [("4mC", "5mC"), ("21839", "m"), ("site-m4C", "site-m5C")])
+@pytest.mark.parametrize("names", [("4mC", "5mC"), ("21839", "m"), ("21839,CTAG,0", "m,C,0"), ("site-m4C", "site-m5C")])
 def test_a_bed_of_several_marks_gives_only_the_one_asked_for(names):
     others = UNCALLED[::100]
     rows = [bed(*site, names[0]) for site in SITES] + [bed(*site, names[1]) for site in others]
     assert labelled(read(rows)) == [each for each in EXPECTED if each[0] not in {window(*site) for site in others}]
     assert [text for text, label in labelled(read(rows, code="5mC")) if label] == [window(*site) for site in others]
+
+
+def test_a_row_that_names_no_mark_among_rows_that_do_is_unlabelled():
+    rows = [bed(*site, "21839") for site in SITES] + [bed(*UNCALLED[0], "m"), bed(*UNCALLED[1], ".")]
+    assert labelled(read(rows)) == [each for each in EXPECTED if each[0] not in {window(*at) for at in UNCALLED[:2]}]
+
+
+def test_a_small_contig_that_the_calls_may_name_otherwise_gives_no_negatives():
+    genome = write_fasta("more.fa", {"chr": GENOME, "plasmid1": random_sequence(900, seed=1)})
+    calls = write_rows("calls", [*GFF, gff(100, "+", contig="pA")])
+    assert labelled(read_methylome(calls, genome, CallFilter())) == EXPECTED
 
 
 def test_weak_evidence_is_counted_and_is_never_a_negative():

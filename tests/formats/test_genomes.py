@@ -87,10 +87,10 @@ def test_a_genome_that_cannot_be_scanned_is_named(content, cause):
         read_genome(saved(content))
 
 
-def zipped():
+def zipped(first_member):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("genome.fa", ">a\nACGT\n")
+        archive.writestr(first_member, ">a\nACGT\n")
     return content.getvalue()
 
 
@@ -100,10 +100,11 @@ def zipped():
     [
         (gzip.compress(b"BAM\1\0\0\0\0"), "BAM.*modkit pileup input"),
         (gzip.compress(b"BCF\2\2\0\0\0\0"), "BCF.*bcftools view input"),
-        (zipped(), "zip.*unzip input"),
+        (zipped("genome.fa"), "zip.*unzip input"),
+        (zipped("[Content_Types].xml"), "Word or Excel.*plain text"),
         (b"\x43\x27\x41\x1a\0\0\0\0", "2bit.*twoBitToFa"),
     ],
-    ids=["bam", "bcf", "zip", "2bit"],
+    ids=["bam", "bcf", "zip", "docx", "2bit"],
 )
 def test_every_reader_names_a_binary_format_and_its_conversion(reader, content, advice):
     with pytest.raises(UserError, match=advice):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fourmc.data.labelled import read_labelled, read_with_split
+from fourmc.data.labelled import LONGEST_TO_CROP, read_labelled
 from fourmc.errors import UserError
 from fourmc.formats.records import read_batches
 from fourmc.sequence import decode
@@ -21,8 +21,8 @@ def fasta(headers):
     return write_fasta("windows.fa", dict(zip(headers, WINDOWS, strict=True)))
 
 
-def contents(examples):
-    return decode(examples.windows), examples.labels.tolist()
+def contents(found):
+    return decode(found.examples.windows), found.examples.labels.tolist()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_header_with_no_clear_label_names_its_line(header):
 
 
 def test_numbers_in_the_headers_of_one_class_are_no_labels():
-    assert read_labelled(fasta([f"site {number}" for number in range(4)]), label=True).labels.all()
+    assert read_labelled(fasta([f"site {number}" for number in range(4)]), label=True).examples.labels.all()
 
 
 @pytest.mark.parametrize("header", ["index,label,text", "text,is_4mC,Sequence", "category,y,seq"])
@@ -61,24 +61,32 @@ def test_other_column_names_are_read(header):
 
 def test_a_published_split_is_read():
     parts, expected = ["train", "Test", "val", "testing"], [False, True, False, True]
-    assert read_with_split(table("seq,label,Split", WINDOWS, "1100", parts)).in_test.tolist() == expected
+    assert read_labelled(table("seq,label,Split", WINDOWS, "1100", parts)).in_test.tolist() == expected
+    assert read_labelled(table("seq,label,part", WINDOWS, "1100", parts)).in_test.tolist() == expected
+    assert read_labelled(fasta(f"s{n}|{part}" for n, part in enumerate(parts)), True).in_test.tolist() == expected
     named = table("seq,label,my set", WINDOWS, "1100", parts)
-    assert read_with_split(named, split_column="my set").in_test.tolist() == expected
-    assert not read_with_split(named).in_test.any()
-    assert read_with_split(fasta(f"s|{n // 2}|{part}" for n, part in enumerate(parts))).in_test.tolist() == expected
+    assert read_labelled(named, split_column="my set").in_test.tolist() == expected
+    assert not read_labelled(named).in_test.any()
+    assert read_labelled(fasta(f"s|{n // 2}|{part}" for n, part in enumerate(parts))).in_test.tolist() == expected
     with pytest.raises(UserError, match="no column 'part'"):
-        read_with_split(named, split_column="part")
+        read_labelled(named, split_column="part")
     with pytest.raises(UserError, match="line 2: the split is '1'"):
-        read_with_split(table("seq,label,split", WINDOWS, "1100", "1234"))
+        read_labelled(table("seq,label,split", WINDOWS, "1100", "1234"))
 
 
 def test_longer_windows_are_cropped_on_request():
     path = table("seq,label", [f"{'N' * 480}{window}{'T' * 480}" for window in WINDOWS], "1100")
     with pytest.raises(UserError, match=r"length is 1001.*--crop"):
         read_labelled(path)
-    assert contents(read_with_split(path, crop=True).examples) == (WINDOWS, LABELS)
+    assert contents(read_labelled(path, crop=True)) == (WINDOWS, LABELS)
     with pytest.raises(UserError, match="length is 42"):
-        read_with_split(table("seq,label", [f"{window}T" for window in WINDOWS], "1100"), crop=True)
+        read_labelled(table("seq,label", [f"{window}T" for window in WINDOWS], "1100"), crop=True)
+
+
+def test_a_window_past_the_limit_is_not_cropped():
+    flank = "T" * (LONGEST_TO_CROP // 2)
+    with pytest.raises(UserError, match="length is 10041"):
+        read_labelled(table("seq,label", [f"{flank}{window}{flank}" for window in WINDOWS], "1100"), crop=True)
 
 
 @pytest.mark.parametrize("skipped", [None, []])

@@ -73,7 +73,7 @@ def test_tables_read_as_spreadsheets_save_them(delimiter, case, labels, title, a
         for row in rows:
             book.active.append(row)
         book.save(path := Path("input.xlsx"))
-    examples = read_labelled(path)
+    examples = read_labelled(path).examples
     assert (decode(examples.windows), examples.labels.tolist()) == (WINDOWS, [True, False, True, False])
 
 

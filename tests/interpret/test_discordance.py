@@ -41,6 +41,12 @@ def test_a_long_list_keeps_the_most_surprising_and_counts_the_rest():
     assert found.found == {"expected-not-called": len(UNCALLED) - 1, "called-not-expected": 0}
 
 
+def test_the_calls_outside_sampled_blocks_are_counted_as_not_judged():
+    methylome = read([gff(*site) for site in SITES], max_windows=3000)
+    found = find_discordant(methylome, np.full(len(methylome.examples), 0.5), "4mC")
+    assert found.calls_not_judged == len(SITES) - methylome.examples.positives > 0
+
+
 def test_a_block_is_scored_only_by_the_fold_models_that_held_it_out():
     def constant(logit):
         return SimpleNamespace(logits=lambda windows: np.full(len(windows), logit, np.float32), requirements=())

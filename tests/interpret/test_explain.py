@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import fourmc
 from fourmc import workflows
 from fourmc.sequence import decode
 from tests.toys import motif_predictor, planted_dataset, planted_examples, train_quickly, write_fasta
@@ -61,7 +62,12 @@ def test_a_classifier_gets_mutagenesis_and_a_line_for_each_other_view(store, cli
 
 def test_one_window_is_explained(store, bundle):
     (window,) = decode(planted_examples(1, share=1).windows)
-    assert strongest(workflows.explain(bundle, window=window).mutagenesis) == PLANTED
+    logo = workflows.explain(bundle, window=window).mutagenesis
+    assert strongest(logo) == PLANTED
+    # As the caption says, a letter is above the line if it beats the mean of the four.
+    scores = fourmc.load(bundle).call([base + window[1:] for base in "ACGT"]).scores
+    log_odds = np.log(scores / (1 - scores))
+    np.testing.assert_allclose(logo[0], log_odds - log_odds.mean(), atol=1e-5)
 
 
 GENOME = "A" * 30 + "CTAG" + "A" * 60 + "ATAG" + "A" * 30
@@ -92,7 +98,10 @@ def test_a_wrong_reference_allele_is_refused(bundle, cli):
     assert (ran.out, "line 3: REF is G, but the genome has T" in ran.err) == ("", True)
 
 
-def test_an_empty_vcf_is_refused(bundle, cli):
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "is empty"), (b"#CHROM\n", "only a header"), (b"BCF\2\2", "bcftools view")]
+)
+def test_a_vcf_with_no_row_is_refused(bundle, cli, content, cause):
     path, *genome = vcf()
-    Path(path).write_text("")
-    assert "is empty" in cli("variants", path, *genome, "--model", bundle, status=1).err
+    Path(path).write_bytes(content)
+    assert cause in cli("variants", path, *genome, "--model", bundle, status=1).err

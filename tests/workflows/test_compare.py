@@ -1,5 +1,6 @@
 """`compare`, `evaluate --scores`, `data export`, and the tables for a paper, on simulated windows."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -93,7 +94,10 @@ def test_keep_overlap_gives_the_papers_figure_beside_ours(store):
 
 def test_an_export_reads_back_and_its_ids_find_their_windows(store, cli):
     cli("data", "export", "toy", "--part", "all", "-o", "all.fa.gz")
-    assert (len(read_labelled(Path("all.fa.gz"))), read_labelled(Path("all.fa.gz")).positives) == (600, 300)
+    workflows.export_dataset("toy", "all", "all.fa.bgz")
+    for name in ("all.fa.gz", "all.fa.bgz"):
+        examples = read_labelled(Path(name)).examples
+        assert (len(examples), examples.positives, gzip.decompress(Path(name).read_bytes())[:1]) == (600, 300, b">")
     cli("data", "export", "toy", "--part", "test", "-o", "test.tsv")
     test = pd.read_csv("test.tsv", sep="\t").sample(frac=1, random_state=0)
     test["score"] = test["label"] + np.random.default_rng(0).normal(size=len(test))

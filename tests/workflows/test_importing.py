@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import fourmc
 from fourmc.data.library import Library
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import partition
@@ -51,6 +52,7 @@ def test_the_calls_outside_sampled_blocks_only_train(imported, genome):
     assert parts.pooled.positives == len(parts.pooled) > 0.9 * summary["training_only"] > 0
     assert not overlapping(parts.pooled.windows, np.concatenate([parts.validation.windows, parts.test.windows])).any()
     assert set(parts.test.blocks) <= set(dataset.examples.blocks)
+    assert fourmc.load_dataset("x")["label"].sum() > 0.9 * len(SITES)
 
 
 def in_four_files():
