@@ -48,6 +48,9 @@ class Workers:
     def recover(self) -> None:
         """Make the executor usable again after one of its workers has died."""
 
+    def release(self) -> None:
+        """Free the memory of this machine's idle workers. They start again if there is more work."""
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Items are drawn only as workers come free, so a stream stays a stream."""
         waiting: deque[Future[Result]] = deque()
@@ -82,14 +85,18 @@ class _Processes(Workers):
     def recover(self) -> None:
         from joblib.externals.loky import ProcessPoolExecutor
 
-        self.close()
+        self._shut_down()
         # loky replaces a worker that has grown by 300 MB, as one does on importing TensorFlow. No task is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         cores_each = max(1, available_cores() // self.size)
         limits = dict.fromkeys(_THREAD_LIMITS, str(cores_each))
         self.executor = ProcessPoolExecutor(self.size, env=limits, initializer=_serve_parent, initargs=(os.getpid(),))
 
-    def close(self) -> None:
+    def release(self) -> None:
+        self._shut_down()
+        self.executor, self.size = _Inline(), 1
+
+    def _shut_down(self) -> None:
         if not isinstance(self.executor, _Inline):
             self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
@@ -129,7 +136,7 @@ def _processes(jobs: int | None) -> Iterator[Workers]:
     except BrokenExecutor as error:
         raise UserError("A worker was killed, perhaps for memory. Run this again, with fewer --jobs.") from error
     finally:
-        workers.close()
+        workers.release()
 
 
 def _serve_parent(parent: int) -> None:

@@ -87,6 +87,7 @@ def pipeline(session: Session, stages: Stages, rivals: Rivals = "any") -> Pipeli
         session = session.under(run, own)
         results.log_partition(run, info)
         teacher = _teacher(session, run, stages, partition)
+        session.workers.release()
         student = distil(session, teacher, stages.after.student, stages.training.seed, test=False).model
         promotion = _promote_once(run, partition, student, rivals)
         _name_champion(run, promotion, info.dataset)

@@ -112,9 +112,13 @@ class Settings(Record):
         """A name for settings that make another kind of model. A trial is pruned only against its own kind."""
         return ""
 
-    def for_windows(self, count: int, folds: int = 0, rarer_class: int = 0) -> Self:
-        """These settings, with any that depend on the amount of data filled in. The counts are before any folds."""
+    def for_windows(self, count: int) -> Self:
+        """These settings, with any that depend on the amount of data filled in."""
         return self
+
+    def for_folds(self, folds: int, count: int, rarer_class: int) -> Self:
+        """The same for a fold's model. Both counts are of the windows before they are divided into folds."""
+        return self.for_windows(count)
 
     def device(self) -> str:
         return "CPU"

@@ -44,7 +44,9 @@ def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     rarer_class = min(positives, count - positives)
 
     def spelt_out(model: ModelConfig) -> dict[str, object]:
-        return architecture(model).for_windows(count, config.folds.folds, rarer_class).model_dump()
+        settings, folds = architecture(model), config.folds.folds
+        resolved = settings.for_folds(folds, count, rarer_class) if folds else settings.for_windows(count)
+        return resolved.model_dump()
 
     partners = {arch: spelt_out(ModelConfig(arch, settings)) for arch, settings in config.training.partners.items()}
     model = replace(config.model, settings=spelt_out(config.model))

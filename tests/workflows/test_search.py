@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import optuna
+import psutil
 import pytest
 
 import fourmc
@@ -132,6 +133,17 @@ def test_a_race_ends_the_same_with_any_number_of_workers_and_survives_one_that_i
         assert raced(workers) == raced(INLINE)
         states = [state for state, *_ in raced(workers, Deadly)]
     assert (states[:2], states.count("failed")) == (["failed", "complete"], 1)
+
+
+def test_released_workers_end_and_start_again_when_there_is_work():
+    def worker_ids(workers):
+        return set(workers.for_tasks(2).map(lambda _: os.getpid(), range(4)))
+
+    with open_workers(2) as workers:
+        first = worker_ids(workers)
+        workers.release()
+        assert not any(map(psutil.pid_exists, first))
+        assert not worker_ids(workers) & {*first, os.getpid()}
 
 
 def test_a_network_is_the_same_on_any_number_of_cores(store):

@@ -67,12 +67,17 @@ class ConvnetSettings(AnnealedSettings):
     def variant(self) -> str:
         return "LSTM" if self.lstm_size else ""
 
-    def for_windows(self, count: int, folds: int = 0, rarer_class: int = 0) -> Self:
-        epochs = _WINDOWS_SEEN // count
-        if folds:
-            fewest = _FEWEST_SEEN_BY_A_FOLD * folds // (max(rarer_class, 1) * (folds - 1))
-            epochs = max(min(epochs // 2, _USUAL_FOLD_EPOCHS), fewest)
-        return self.model_copy(update={"epochs": self.epochs or min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)})
+    def for_windows(self, count: int) -> Self:
+        return self._with_default_epochs(_WINDOWS_SEEN // count)
+
+    def for_folds(self, folds: int, count: int, rarer_class: int) -> Self:
+        usual = min(_WINDOWS_SEEN // count // 2, _USUAL_FOLD_EPOCHS)
+        fewest = _FEWEST_SEEN_BY_A_FOLD * folds // (max(rarer_class, 1) * (folds - 1))
+        return self._with_default_epochs(max(usual, fewest))
+
+    def _with_default_epochs(self, epochs: int) -> Self:
+        bounded = min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)
+        return self.model_copy(update={"epochs": self.epochs or bounded})
 
     def build(self) -> keras.Model:
         bases = layers.Input(INPUT_SHAPE)
