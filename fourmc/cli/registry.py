@@ -47,13 +47,17 @@ def import_model(call: Call, as_json: Json = False) -> None:
 @command(app, workflows.clean)
 def clean(call: Call) -> None:
     yes = call.keywords["yes"]
+    listed: list[Reclaimable] = []
 
     def confirm(losing: "list[Reclaimable]") -> bool:
+        listed.extend(losing)
         print(table(["trial", "model", "kB"], ([each.name, each.model.id, each.bytes // 1000] for each in losing)))
         return not yes and sys.stdin.isatty() and typer.confirm("Remove these models?", err=True)
 
     removed = call(confirm=confirm)
-    if removed or yes:
+    if not listed:
+        say("There is nothing to remove.")
+    elif removed:
         say(f"Removed {len(removed)} models, {sum(each.bytes for each in removed) / 1e6:.1f} MB.")
     else:
         say("Removed nothing. --yes removes what is listed.")

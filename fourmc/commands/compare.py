@@ -108,7 +108,8 @@ def compare(
 
     key = fingerprint(labels, shared.dataset, part, metric, shared.split, shared.digest())
     about = ", ".join(each.arch or Path(each.name).name for each in subjects)
-    step = Step("compare", f"compare {about[:150]} on {shared.dataset}", shared.species, key)
+    # The report keeps one result under each name, and two comparisons can be of the same architectures.
+    step = Step("compare", f"compare {about[:150]} on {shared.dataset} ({key[:6]})", shared.species, key)
     return session.once(step, Comparison, work)
 
 
@@ -202,7 +203,9 @@ def _fold_scores(store: Store, subject: Subject) -> pd.DataFrame:
     if table is not None and subject.location and subject.card:
         own = subject.location.fitted_on(store, subject.card)
         threshold = reported_cutoff(subject.card.stringencies)
-        table = own and table.assign(sequence=decode(own.train.windows[table["row"]]), threshold=threshold)
+        if own is None:
+            raise UserError(f"The windows of {subject.name}'s folds are gone. Compare with --part test.")
+        table = table.assign(sequence=decode(own.train.windows[table["row"]]), threshold=threshold)
     if table is None:
         raise UserError(f"{subject.name} has no scores by fold. Run it with --folds, or compare with --part test.")
     keys = ["fold", "sequence", "label"]

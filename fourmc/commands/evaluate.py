@@ -49,7 +49,8 @@ class _HeldOut:
 
     def assess(self, scored: Scored, kept: Labels, note: str) -> Assessment:
         examples = self.examples[kept]
-        groups, megabases = held_out_groups(examples, self.split), self.megabases and self.megabases * kept.mean()
+        groups = held_out_groups(examples, self.split)
+        megabases = self.megabases and self.megabases * kept.mean()
         (cutoff,) = scored.thresholds
         return assess_scores(scored.scores[kept], cutoff, examples, groups, self.label + note, self.training, megabases)
 
@@ -89,7 +90,7 @@ def evaluate(session: Session, model: str, dataset: str, whole: bool, keep_overl
 
     data_key = parts.key if parts else (source.name, source.digest)
     key = fingerprint(location.name, card.model_dump(), data_key, keep_overlap)
-    name = f"evaluate {location.name} ({card.arch}) on {source.name}"
+    name = _run_name(f"{location.name} ({card.arch})", source, whole, keep_overlap)
     return session.once(Step("evaluate", name, source.species, key), Result, work)
 
 
@@ -105,7 +106,8 @@ def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, kee
     def work(run: Run) -> Result:
         run.log({"scores": file.name})
         results.log_datasets(run, {source.name: source.digest}, "evaluation")
-        kept, seen, beside = ~np.isnan(scored.scores), None, {}
+        kept = ~np.isnan(scored.scores)
+        seen, beside = None, {}
         if keep_overlap:
             others = np.delete(source.examples.windows, development_and_test(source, DataConfig.split)[1], axis=0)
             seen = overlapping(held_out.examples.windows, others) & kept
@@ -116,7 +118,8 @@ def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, kee
 
     content = digest(scored.scores.tobytes().hex(), scored.thresholds)
     key = fingerprint(file.name, content, source.name, source.digest, whole, keep_overlap)
-    return session.once(Step("evaluate", f"evaluate {file.name} on {source.name}", source.species, key), Result, work)
+    name = _run_name(f"{file.name} ({content[:6]})", source, whole, keep_overlap)
+    return session.once(Step("evaluate", name, source.species, key), Result, work)
 
 
 def partition_for(library: Library, card: ModelCard, dataset: Dataset) -> Partition:
@@ -128,6 +131,13 @@ def partition_for(library: Library, card: ModelCard, dataset: Dataset) -> Partit
 def log_subject(run: Run, location: Location, dataset: Dataset) -> None:
     run.log({"model": location.name})
     results.log_datasets(run, {dataset.name: dataset.digest}, "evaluation")
+
+
+def _run_name(subject: str, dataset: Dataset, whole: bool, keep_overlap: bool) -> str:
+    """The report keeps the newest result under each name, so different evaluations need different names."""
+    windows = f"all of {dataset.name}" if whole else dataset.name
+    name = f"evaluate {subject} on {windows}"
+    return f"{name}, overlap kept" if keep_overlap else name
 
 
 def _overlap_note(seen: Labels | None, keep_overlap: bool, whose: str) -> str:

@@ -114,7 +114,7 @@ def explain_window(session: Session, model: str, window: str, image_format: str)
         return _publish(run, Explanation(run_id=run.id, dataset="one window", arch=card.arch, **fields), image_format)
 
     key = fingerprint(location.name, card.model_dump(), window, image_format)
-    step = Step("explain", f"explain {location.name} ({card.arch}) on a window", card.species, key)
+    step = Step("explain", f"explain {location.name} ({card.arch}) on {window}", card.species, key)
     return session.once(step, Explanation, work)
 
 

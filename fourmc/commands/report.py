@@ -1,7 +1,7 @@
 """`report`: gathering a store's results."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,14 @@ from fourmc.reporting import comparisons, experiments, models, tables
 from fourmc.reporting.document import Block, Chapter, write_html, write_markdown, write_parts
 from fourmc.tracking import registry, results
 from fourmc.tracking.models import has_files, model_card
+from fourmc.tracking.registry import Version
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
 
 HTML_FILE = "report.html"
 _RANKED, _LATEST = 60, 12
+
+_View = Callable[[dict[str, Any]], Iterator[Block]]  # Of results by their runs' names.
 
 
 def write_report(
@@ -38,19 +41,17 @@ def write_report(
 
 
 def _chapters(store: Store) -> Iterator[Chapter]:
-    yield Chapter("champions", "Champions", list(_champions(store)))
-    if evaluations := _latest(store, "evaluate"):
-        yield Chapter("evaluations", "Evaluations", list(experiments.assessments(evaluations)))
-    compared = _latest(store, "compare").items()
-    yield Chapter("comparisons", "Comparisons", [block for each in compared for block in comparisons.blocks(*each)])
-    searches = _latest(store, "search").items()
-    yield Chapter("searches", "Searches", [block for each in searches for block in experiments.search(*each)])
-    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
-    if audits := _latest(store, "audit"):
-        both = tables.audit_table(audits.values()), tables.shortcut_table(audits.values())
-        yield Chapter("audits", "Data audits", [table for table in both if len(table)])
-    if explained := _latest(store, "explain"):
-        yield Chapter("explained-models", "Explanations", list(experiments.explained(explained)))
+    champions = registry.champions(store)
+    # A model has one speed on the page. Where a contest went by a timing, it is that one.
+    contests = filter(None, map(_contest, champions))
+    speeds = {each.model: each.windows_per_second for contest in contests for each in contest.standings}
+    yield Chapter("champions", "Champions", list(_champions(store, champions)))
+    yield Chapter("evaluations", "Evaluations", _latest(store, "evaluate", experiments.assessments))
+    yield Chapter("comparisons", "Comparisons", _latest(store, "compare", _one_by_one(comparisons.blocks)))
+    yield Chapter("searches", "Searches", _latest(store, "search", _one_by_one(experiments.search)))
+    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store, speeds)))
+    yield Chapter("audits", "Data audits", _latest(store, "audit", _audits))
+    yield Chapter("explained-models", "Explanations", _latest(store, "explain", experiments.explained))
     for run in store.runs({Tag.KIND: "experiment"}, order="attributes.run_name"):
         if store.has_artifact(run.info.run_id, RESULTS_FILE):
             record = store.read_json(run.info.run_id, RESULTS_FILE)
@@ -59,22 +60,25 @@ def _chapters(store: Store) -> Iterator[Chapter]:
             yield experiments.chapter(record)
 
 
-def _champions(store: Store) -> Iterator[Block]:
-    champions = registry.champions(store)
+def _contest(version: Version) -> Contest | None:
+    stored = version.tags.get(Tag.CONTEST)
+    return Contest.model_validate_json(stored) if stored else None
+
+
+def _champions(store: Store, champions: Sequence[Version]) -> Iterator[Block]:
     for version in champions:
         if not has_files(store, version.model):
             yield f"The files of {version.uri}, the champion of {version.species}, are missing."
             continue
         card = model_card(store, version.model)
         card = card.model_copy(update={"metrics": measured(store, version.model, card)})
-        stored = version.tags.get(Tag.CONTEST)
-        contest = Contest.model_validate_json(stored) if stored else None
-        yield from models.model_card(version.uri, card, version.tags.get(Tag.REASON), contest)
+        is_shipped = Tag.SHIPPED in version.model.tags
+        yield from models.model_card(version.uri, card, is_shipped, version.tags.get(Tag.REASON), _contest(version))
     if champions:
         yield CAVEAT
 
 
-def _leaderboards(store: Store) -> Iterator[Block]:
+def _leaderboards(store: Store, speeds: Mapping[str, float]) -> Iterator[Block]:
     partitions = store.runs({Tag.KIND: "partition"}, order="attributes.run_name", deleted_too=True)
     for key in dict.fromkeys(run.data.tags[Tag.PARTITION] for run in partitions):
         # Runs of the first release have only a validation score, and come after those with a score.
@@ -89,7 +93,7 @@ def _leaderboards(store: Store) -> Iterator[Block]:
                 run.data.tags[Tag.ARCH],
                 run.data.metrics.get("score", run.data.metrics["validation_score"]),
                 results.read_metrics(run),
-                run.data.metrics["windows_per_second"],
+                speeds.get(run.data.tags.get(Tag.MODEL, ""), run.data.metrics["windows_per_second"]),
                 run.data.metrics.get("genome_recall"),
             )
             for run in ranked
@@ -111,12 +115,25 @@ def _full_name(name: str, tags: Mapping[str, str]) -> str:
     return f"{name} of {tags[Tag.STUDY]}" if Tag.STUDY in tags else name
 
 
-def _latest(store: Store, kind: str) -> dict[str, Any]:
+def _latest(store: Store, kind: str, view: _View) -> list[Block]:
     """The newest result under each name. Those of an experiment appear in its own chapter."""
     newest: dict[str, Any] = {}
+    notes: list[Block] = []
     for run in store.runs({Tag.KIND: kind}):
         name, run_id = run.info.run_name, run.info.run_id
-        is_wanted = Tag.EXPERIMENT not in run.data.tags and name not in newest and len(newest) < _LATEST
-        if is_wanted and store.has_artifact(run_id, RESULT_FILE):
-            newest[name] = upgraded(store.read_json(run_id, RESULT_FILE))
-    return dict(sorted(newest.items()))
+        if Tag.EXPERIMENT in run.data.tags or name in newest or not store.has_artifact(run_id, RESULT_FILE):
+            continue
+        if len(newest) == _LATEST:
+            notes.append(f"These are the latest {_LATEST}. The MLflow UI has the earlier ones.")
+            break
+        newest[name] = upgraded(store.read_json(run_id, RESULT_FILE))
+    return [*notes, *view(dict(sorted(newest.items())))] if newest else []
+
+
+def _one_by_one(view: Callable[[str, Any], Iterator[Block]]) -> _View:
+    return lambda results: (block for name, result in results.items() for block in view(name, result))
+
+
+def _audits(results: dict[str, Any]) -> Iterator[Block]:
+    both = tables.audit_table(results.values()), tables.shortcut_table(results.values())
+    return (table for table in both if len(table))

@@ -38,7 +38,10 @@ def register(
     contest: Contest | None = None,
     is_news: bool = False,
 ) -> Version:
-    """A model that has a version keeps it, and its description. If `is_news`, the reason is added to that."""
+    """A model that has a version keeps it, and its description. If `is_news`, the reason is added to that.
+
+    The version's tags hold its latest contest, whether it won its place there or kept it.
+    """
     card = predictor.card
     metrics = measured(store, model, card)
     if "test" not in metrics and partition:
@@ -54,8 +57,11 @@ def register(
         paragraph += f"\n\n{_markdown(contest)}"
     description = f"{paragraph}\n\nThe model is {card.arch}, trained on {card.credit} {card.caveat}"
     version = registry.register(store, card.species, model, tags | why, description)
-    if is_news and any(version.tags.get(name) != value for name, value in why.items()):
-        registry.annotate(store, version, why, f"Later it became champion. {paragraph}")
+    has_other_reason = any(version.tags.get(name) != value for name, value in why.items())
+    if has_other_reason and (is_news or contest):
+        registry.set_tags(store, version, why)
+    if has_other_reason and is_news:
+        registry.add_to_description(store, version, f"Later it became champion. {paragraph}")
     return version
 
 

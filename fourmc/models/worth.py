@@ -7,7 +7,7 @@ _MEASURED_ON = {"real": "held-out real genome", "simulated": "simulated DNA"}
 
 def describe_worth(card: ModelCard, stringency: Stringency) -> str:
     """The share of cytosines that a cut-off calls, the share of known sites that it finds, and their ratio."""
-    found = f"finds {stringency.recall:.0%} of the known sites that were held out"
+    found = f"finds {stringency.recall:.0%} of the known sites in its validation part"
     if card.background is None or stringency.share_called is None or stringency.enrichment is None:
         return f"This cut-off calls {percent(stringency.false_positive_rate)} of the model's negatives and {found}."
     called = f"calls {percent(stringency.share_called)} of the cytosines in {_MEASURED_ON[card.background]}"

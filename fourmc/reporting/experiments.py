@@ -28,7 +28,7 @@ _CORE = slice(FLANK - 2, FLANK + 7)  # Positions -2 to +6, where the DeepDNA4mC 
 
 def chapter(record: Json) -> Chapter:
     rows = [row for table in record["tables"] for row in table["rows"]]
-    option = f" --budget {record['budget']}" * (record["budget"] != "full")
+    option = "" if record["budget"] == "full" else f" --budget {record['budget']}"
     blocks: list[Block] = [
         record["description"],
         f"Made by: fourmc run experiments/{record['name']}.yaml{option}. Budget: {record['budget']}. "
@@ -37,7 +37,9 @@ def chapter(record: Json) -> Chapter:
     ]
     for table in record["tables"]:
         if table["rows"]:
-            blocks += [Heading(table["title"]), *[table["note"]] * bool(table["note"])]
+            blocks.append(Heading(table["title"]))
+            if table["note"]:
+                blocks.append(table["note"])
             blocks += VIEWS[table["view"]](table) if finished_rows(table) else ["Not run yet."]
     return Chapter(record["name"], record["title"], blocks)
 
@@ -64,6 +66,7 @@ def _roc(table: Json) -> Iterator[Block]:
 
 
 def assessments(results: dict[str, Json]) -> Iterator[Block]:
+    results = {name.removeprefix("evaluate "): result for name, result in results.items()}
     yield baseline_table(results)
     if len(false_calls := false_calls_table(results)):
         yield false_calls
@@ -78,21 +81,21 @@ def _grid(table: Json) -> Iterator[Block]:
     for by in ("arch", _ENCODING):
         left_out = published.get("without", {}).get(by)
         means = cells[cells["dataset"] != left_out].groupby(by)["auc"].mean().sort_values(ascending=False)
-        yield f"Mean AUC by {by.removeprefix('settings.')}" + (
-            f", without {left_out}, as in the paper:" if left_out else ":"
-        )
-        theirs = published.get(by, {})
-        yield pd.DataFrame(
-            {by.removeprefix("settings."): name, "ours": f"{mean:.4f}"}
-            | (
-                {"published": f"{theirs[name]:.4f}", "difference": f"{mean - theirs[name]:+.4f}"}
-                if name in theirs
-                else {}
-            )
-            for name, mean in means.items()
-        ).fillna("")
+        column = by.removeprefix("settings.")
+        yield f"Mean AUC by {column}, without {left_out}, as in the paper:" if left_out else f"Mean AUC by {column}:"
+        yield _beside_published(column, means, published.get(by, {}))
     yield _heat_maps(cells)
     yield results_table(table)
+
+
+def _beside_published(column: str, means: pd.Series, published: Json) -> pd.DataFrame:
+    lines = []
+    for name, mean in means.items():
+        line = {column: str(name), "ours": f"{mean:.4f}"}
+        if theirs := published.get(str(name)):
+            line |= {"published": f"{theirs:.4f}", "difference": f"{mean - theirs:+.4f}"}
+        lines.append(line)
+    return pd.DataFrame(lines).fillna("")
 
 
 @styled
@@ -153,7 +156,9 @@ def search(name: str, result: Json) -> Iterator[Block]:
     )
     yield Heading(f"{name}, on {result['dataset']}")
     yield f"The best is trial {best['number']}, {best['arch']}, with a score of {best['score']:.4f}. Trials: {states}."
-    yield searches.ranked_trials(trials)
+    yield (ranked := searches.ranked_trials(trials))
+    if len(ranked) < len(trials):
+        yield f"These are the best {len(ranked)} of the {len(trials):,} trials. The run's trials.csv has them all."
     yield searches.history(trials)
     if result.get("importance"):
         yield searches.importance(result["importance"])

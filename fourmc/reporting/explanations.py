@@ -42,7 +42,10 @@ def _logo(axes: Any, heights: Any) -> None:
 
 @styled
 def _mutagenesis(result: Mapping[str, Any]) -> Plot:
-    caption = "Letters above the line raise the score when mutated in; the bars show how much each position matters."
+    caption = (
+        "A letter above the line scores higher than the mean of the four bases at its position, and one below it "
+        "lower. The bars show how much each position matters."
+    )
     plot = Plot.new("mutagenesis", caption, 9, 2.2)
     logo, bars = plot.panels(2, columns=1, sharex=True)
     _logo(logo, result["mutagenesis"])

@@ -29,20 +29,26 @@ class Entry:
     genome_recall: float | None = None
 
 
-def model_card(name: str, card: ModelCard, reason: str | None, contest: Contest | None) -> Iterator[Block]:
+def model_card(
+    name: str, card: ModelCard, is_shipped: bool, reason: str | None, contest: Contest | None
+) -> Iterator[Block]:
     """It opens with what the model is, how good it is, and why it is in use."""
     yield Heading(f"{card.species}: {name}")
+    opening = [f"The champion of {card.species} is {name}."]
+    if is_shipped:
+        opening.append("It is the model that ships with fourmc.")
     kind = f"{card.arch}, distilled from a larger model" if card.teacher else card.arch
-    yield f"The champion of {card.species} is {name}. Its architecture is {kind}. {_quality(card)}"
-    yield describe_worth(card, card.stringencies[card.default_stringency])
-    if reason or contest:
-        yield reason or (contest.reason if contest else "")
+    yield " ".join([*opening, f"Its architecture is {kind}.", _quality(card)])
+    default = card.stringencies[card.default_stringency]
+    yield (
+        f"Its default stringency is {card.default_stringency}, with a cut-off of {default.score:.4f}. "
+        f"{describe_worth(card, default)}"
+    )
     if contest:
-        header, *rows = contest.table()
-        # The leaderboards give each model's speed, from a timing of their own.
-        standings = pd.DataFrame(rows, columns=header).drop(columns="windows/s")
-        standings["model"] = standings["model"].map(short_name)
-        yield standings.loc[:, (standings != "").any()]
+        yield reason or contest.reason
+        yield _standings(contest)
+    elif reason:
+        yield reason
     yield "Accuracy, MCC, F1, precision, recall and specificity hold only at the cut-off in their column."
     yield metrics_table(card.metrics)
     yield "A scan uses the default stringency unless it is given another."
@@ -55,6 +61,14 @@ def model_card(name: str, card: ModelCard, reason: str | None, contest: Contest 
 def short_name(model: str) -> str:
     """A logged model's id, cut to where it still tells the models apart."""
     return model[:_SHORT_ID] if model.startswith("m-") else model
+
+
+def _standings(contest: Contest) -> pd.DataFrame:
+    header, *rows = contest.table()
+    standings = pd.DataFrame(rows, columns=header)
+    winner, *others = map(short_name, standings["model"])
+    standings["model"] = [f"{winner} (champion)", *others]
+    return standings.loc[:, (standings != "").any()]
 
 
 def _quality(card: ModelCard) -> str:

@@ -43,7 +43,7 @@ def _network(row: Json) -> dict[str, str]:
         "validation error": f"{result['error']:.4f}",
     }
     if result["default_error"]:
-        line["against default train"] = f"{result['error'] / result['default_error']:.3f}"
+        line["that error over default train's"] = f"{result['error'] / result['default_error']:.3f}"
     return line
 
 

@@ -93,7 +93,7 @@ def metrics_table(metrics: Mapping[str, Metrics]) -> pd.DataFrame:
 def stringency_table(card: ModelCard) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "stringency": name + " (default)" * (name == card.default_stringency),
+            "stringency": f"{name} (default)" if name == card.default_stringency else name,
             "cut-off": f"{each.score:.4f}",
             "false-positive rate": f"{each.false_positive_rate:.2%}",
             "cytosines called": "" if each.share_called is None else f"{each.share_called:.2%}",
@@ -139,7 +139,7 @@ def baseline_table(results: Mapping[str, Json]) -> pd.DataFrame:
     lines = []
     for name, result in results.items():
         assessment = result["assessment"]
-        lines.append(_assessed(name.removeprefix("evaluate "), assessment["metrics"]))
+        lines.append(_assessed(name, assessment["metrics"]))
         if baseline := assessment["motif_baseline"]:
             motifs = ", ".join(motif["pattern"] for motif in assessment["motifs"])
             lines.append(_assessed(f"motifs alone: {motifs}", baseline))
@@ -152,7 +152,7 @@ def false_calls_table(results: Mapping[str, Json]) -> pd.DataFrame:
     for name, result in results.items():
         if rates := result["assessment"]["false_calls_per_megabase"]:
             by_recall = {f"false calls per Mb at recall {recall}": f"{rate:,.0f}" for recall, rate in rates.items()}
-            lines.append({"model": name.removeprefix("evaluate ")} | by_recall)
+            lines.append({"model": name} | by_recall)
     return pd.DataFrame(lines)
 
 

@@ -125,11 +125,14 @@ def register(store: Store, species: str, model: StoredModel, tags: Mapping[str, 
         return despite_collisions(write)
 
 
-def annotate(store: Store, version: Version, tags: Mapping[str, str], paragraph: str) -> None:
-    """Add to the description, which keeps what it says already."""
+def set_tags(store: Store, version: Version, tags: Mapping[str, str]) -> None:
     number = str(version.number)
     for name, value in tags.items():
         despite_collisions(partial(store.client.set_model_version_tag, version.name, number, str(name), value))
+
+
+def add_to_description(store: Store, version: Version, paragraph: str) -> None:
+    number = str(version.number)
     description = store.client.get_model_version(version.name, number).description or ""
     if not description.endswith(paragraph):
         longer = f"{description}\n\n{paragraph}".strip()[-_LONGEST_DESCRIPTION:]

@@ -26,7 +26,7 @@ class Tag(StrEnum):
     RESULT_VERSION = "fourmc.result"  # On a pipeline: the version that came of that promotion.
     TEST = "fourmc.test"  # On a version: its metrics on the test part, as JSON.
     SHIPPED = "fourmc.shipped"  # On a logged copy of a shipped model: a digest of its files.
-    CONTEST = "fourmc.contest"  # On a version: the comparison that it won, as JSON.
+    CONTEST = "fourmc.contest"  # On a version: the latest comparison that it won, as JSON.
 
     DESCRIPTION = "mlflow.note.content"
     PARENT = "mlflow.parentRunId"

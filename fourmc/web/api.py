@@ -1,5 +1,6 @@
 """The JSON API. Its docstrings are shown on the API page."""
 
+import json
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
@@ -74,9 +75,11 @@ def create_router() -> APIRouter:
     @router.get("/scans/{key}/sites")
     def sites(key: str, query: Annotated[PageQuery, Query()]) -> Response:
         """A page of called sites, or of windows. Positions count from 1. The header X-Total-Count says how many rows
-        there are, and X-Start how many come before this page."""
-        page = results.get(key).rows.page(query)
-        return JSONResponse(page.rows, headers={"X-Start": str(page.start), "X-Total-Count": str(page.total)})
+        there are, X-Start how many come before this page, and X-Provenance what made them."""
+        result = results.get(key)
+        page = result.rows.page(query)
+        counts = {"X-Start": str(page.start), "X-Total-Count": str(page.total)}
+        return JSONResponse(page.rows, headers=counts | {"X-Provenance": json.dumps(asdict(result.provenance))})
 
     @router.get("/scans/{key}/sites.{format}")
     def download(key: str, format: Literal["bed", "tsv"]) -> StreamingResponse:

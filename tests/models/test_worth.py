@@ -37,7 +37,7 @@ def test_an_import_with_easy_negatives_states_the_rate_of_a_genome():
 def test_a_scan_says_what_a_call_is_worth():
     assert summary(1100)["worth"] == (
         "For E.coli, this cut-off calls 1% of the cytosines in held-out real genome and finds 25% of the known sites "
-        "that were held out. A call is 25 times as likely to be a site as a cytosine picked at random."
+        "in its validation part. A call is 25 times as likely to be a site as a cytosine picked at random."
     )
 
 

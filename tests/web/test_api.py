@@ -1,6 +1,7 @@
 """The JSON API, with no browser."""
 
 import gzip
+import json
 import socket
 
 import pytest
@@ -31,6 +32,8 @@ def test_the_api_takes_mlflows_payloads(client):
 def test_files_of_windows_are_scored_as_windows(client, content):
     reply = client.post(SCANS, content=content).json()
     assert (reply["kind"], reply["scored"]) == ("windows", 4)
+    page = client.get(f"/api/scans/{reply['id']}/sites")
+    assert json.loads(page.headers["X-Provenance"]) == reply["provenance"]
 
 
 def test_a_request_can_name_only_a_listed_model(client):

@@ -124,6 +124,11 @@ def test_an_open_page_is_told_of_a_promotion_and_outlives_a_damaged_champion(tab
         expect(tab.locator("#outdated")).to_contain_text("simulated v1")
         submit(tab)
         expect(tab.locator("#provenance")).to_contain_text(re.compile("simulated v2.*balanced"))
+        workflows.promote("simulated", version=1)
+        wait_until(lambda: offered(address)["simulated"] == "v1")
+        tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(tab.locator("#notice")).to_contain_text("from v2 to v1")
+        expect(tab.locator("#card")).to_contain_text("MCC's cut-off")
 
     for card in Path().rglob("card.json"):
         card.write_text("damaged")

@@ -8,46 +8,75 @@ from playwright.sync_api import sync_playwright
 import fourmc
 from fourmc import workflows
 from fourmc.search.race import Race
-from tests.toys import train_quickly
+from tests.toys import planted_dataset, train_quickly
 
 
 def interrupt(*given):
     raise KeyboardInterrupt
 
 
-def test_the_report_opens_with_the_champion_and_names_every_model_apart(store, monkeypatch):
+@pytest.fixture
+def opened_report():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1100, "height": 800})
+
+        def open_report():
+            page.goto(workflows.report().resolve().as_uri())
+            return page
+
+        yield open_report
+
+
+def rows(page, chapter):
+    """Of the chapter's first table."""
+    table = page.locator(f"#{chapter} ~ .scroll").first
+    header, *lines = (row.locator("th, td").all_inner_texts() for row in table.locator("tr").all())
+    return [dict(zip(header, line, strict=True)) for line in lines]
+
+
+def test_it_opens_with_the_champion_how_good_it_is_and_why_it_holds_its_place(store, opened_report):
     train_quickly()
     workflows.promote("simulated")
-    for model in ("simulated", "E.coli"):
-        workflows.evaluate(model, "toy")
-    searches = [workflows.search("toy", arch="knn", trials=2, prune=False, study=name) for name in ("one", "two")]
+    train_quickly("nac")
+    defence = workflows.promote("simulated")
+    page, card = opened_report(), fourmc.load("simulated").card
+
+    opening, worth, why, *_ = page.locator("#champions ~ p").all_inner_texts()
+    assert opening.startswith("The champion of simulated is models:/fourmc-simulated/1.")
+    assert f"its AUC is {card.metrics['test'].describe('auc')}" in opening
+    assert f"medium, with a cut-off of {card.stringencies['medium'].score:.4f}" in worth
+    assert page.get_by_role("row", name="cut-off 0.5000 0.5000").count() == 1
+    assert (why, "best of 2 models" in why) == (defence.reason, True)
+
+    speeds = {row["model"].removesuffix(" (champion)"): row["windows/s"] for row in rows(page, "champions")}
+    assert speeds == {row["model"]: row["windows per second"] for row in rows(page, "leaderboards")}
+    assert len(speeds) == 2
+
+
+def test_every_evaluation_is_kept_under_a_name_of_its_own(store, opened_report):
+    store.library.add(planted_dataset(species="E.coli"), replace=True)
+    workflows.promote("E.coli", model=train_quickly().model)
+    workflows.evaluate("E.coli", "toy")
+    workflows.evaluate("shipped:E.coli", "toy")
+    workflows.evaluate("shipped:E.coli", "toy", whole=True)
+    page = opened_report()
+    assert [row["model"] for row in rows(page, "evaluations") if row["AUC"] and "motifs" not in row["model"]] == [
+        "models:/fourmc-E.coli/1 (logistic-regression) on toy",
+        "shipped:E.coli (lookup) on all of toy",
+        "shipped:E.coli (lookup) on toy",
+    ]
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(e => e.scrollWidth <= e.clientWidth)")
+
+
+def test_an_interrupted_search_stays_and_its_trials_are_named_apart(store, monkeypatch, opened_report):
+    first, _ = (workflows.search("toy", arch="knn", trials=2, prune=False, study=name) for name in ("one", "two"))
     monkeypatch.setattr(Race, "run", interrupt)
     with pytest.raises(KeyboardInterrupt):
         workflows.search("toy", study="one", trials=4)
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1100, "height": 800})
-        page.goto(workflows.report().resolve().as_uri())
-
-        def rows(chapter):
-            table = page.locator(f"#{chapter} ~ .scroll").first
-            return [row.locator("th, td").all_inner_texts() for row in table.locator("tr").all()]
-
-        card = fourmc.load("simulated").card
-        opening = page.locator("#champions ~ p").first.inner_text()
-        assert opening.startswith("The champion of simulated is models:/fourmc-simulated/1.")
-        assert f"its AUC is {card.metrics['test'].describe('auc')}" in opening
-        assert page.get_by_role("row", name="cut-off 0.5000 0.5000").count() == 1
-
-        header, *evaluations = rows("evaluations")
-        assert "AUC" in header
-        assert {row[0].split()[0] for row in evaluations} == {"models:/fourmc-simulated/1", "shipped:E.coli", "motifs"}
-        assert page.evaluate("[...document.querySelectorAll('.scroll')].every(e => e.scrollWidth <= e.clientWidth)")
-
-        assert page.get_by_role("heading", name="search one, on toy").count() == 1
-        assert rows("searches")[1][:2] == [str(searches[0].best.number), f"{searches[0].best.score:.4g}"]
-        names = [row[0] for row in rows("leaderboards")[1:]]
-        assert len(set(names)) == len(names) == 5
-        assert page.get_by_role("columnheader", name="windows").filter(has_text="/s").count() == 0
+    page = opened_report()
+    assert page.get_by_role("heading", name="search one, on toy").count() == 1
+    best = rows(page, "searches")[0]
+    assert (best["trial"], best["score"]) == (str(first.best.number), f"{first.best.score:.4g}")
+    assert len({row["run"] for row in rows(page, "leaderboards")}) == 4

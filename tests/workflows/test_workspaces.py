@@ -76,6 +76,7 @@ def test_clean_shows_first_and_spares_the_best_and_the_registered(store, cli):
     )
     cli("clean", "--yes")
     assert on_disk() == {models["binary"], models["nac"]}
+    assert "nothing to remove" in cli("clean").err
     assert workflows.promote("simulated").contest.winner.model == models["binary"]
 
 

@@ -53,7 +53,9 @@ export function drawLogo(svg, preferences, window) {
       .filter(({ height }) => height !== 0)
       .sort((a, b) => Math.abs(a.height) - Math.abs(b.height))
       .map(({ base, height }) => {
-        const foot = height > 0 ? (top -= height) + height : (bottom -= height);
+        const foot = height > 0 ? top : bottom - height;
+        if (height > 0) top -= height;
+        else bottom = foot;
         const transform = `translate(${x} ${foot}) scale(1.1 ${Math.abs(height) / letterHeight})`;
         return element("text", { class: base, transform }, base);
       });

@@ -59,9 +59,13 @@ function showCard({ source, version, card }) {
   byId("card").replaceChildren(
     element("p", {}, `This is ${source} (${version}), of the architecture ${card.arch}. Data: ${card.credit}`),
     table(
-      ["Held out", "AUC [95% interval]", "Average precision", "MCC", "Windows", "Split"],
+      ["Held out", "AUC [95% interval]", "Average precision", "MCC", "MCC's cut-off", "Windows", "Split"],
       Object.entries(card.metrics).map(([part, figures]) => [
-        part, ...["auc", "ap", "mcc"].map((name) => withInterval(figures, name)), number(figures.windows), figures.split,
+        part,
+        ...["auc", "ap", "mcc"].map((name) => withInterval(figures, name)),
+        figures.threshold.toFixed(3),
+        number(figures.windows),
+        figures.split,
       ]),
     ),
     table(
