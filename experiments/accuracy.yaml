@@ -1,6 +1,6 @@
 title: Against the published models
 description: >
-  The recipes were fixed on validation windows (choices.yaml), and each test part is scored once. "Published" is the
+  The recipes were fixed on validation windows (choices.yaml), and no test part chose anything. "Published" is the
   best figure of any architecture in the DeepDNA4mC paper, or for li2020 the best of 42 runs in EnDeep4mC's repository.
   Our splits keep overlapping windows apart unless a row says random; theirs do not.
 tables:
@@ -12,9 +12,9 @@ tables:
       ensemble: 2
       partners: &trees {gradient-boosting: {trees: 400, depth: 6, learning_rate: 0.05}}
     rows:
-      - {dataset: zeng2020-1/A.thaliana, published: 0.701, aim: 0.715}
-      - {dataset: zeng2020-1/C.elegans, published: 0.789, aim: 0.805}
-      - {dataset: zeng2020-1/D.melanogaster, published: 0.749, aim: 0.775}
+      - {dataset: zeng2020-1/A.thaliana, published: 0.701}
+      - {dataset: zeng2020-1/C.elegans, published: 0.789}
+      - {dataset: zeng2020-1/D.melanogaster, published: 0.749}
   - title: zeng2020-1, pooled with the species' other benchmarks
     note: Three convnets and boosted trees.
     step: train
@@ -25,24 +25,21 @@ tables:
         dataset: zeng2020-1/A.thaliana
         pool: [li2020/A.thaliana, lin2017/A.thaliana]
         published: 0.701
-        aim: 0.735
       - name: C.elegans
         dataset: zeng2020-1/C.elegans
         pool: [li2020/C.elegans, lin2017/C.elegans, zeng2020-2/C.elegans]
         published: 0.789
-        aim: 0.82
       - name: D.melanogaster
         dataset: zeng2020-1/D.melanogaster
         pool: [li2020/D.melanogaster, lin2017/D.melanogaster]
         published: 0.749
-        aim: 0.79
   - title: zeng2020-2
     note: Three convnets and boosted trees.
     step: train
     show: [test.mcc, test.auc]
     shared: {dataset: zeng2020-2/C.elegans, ensemble: 3, partners: *trees}
     rows:
-      - {name: the paper's split, split: random, published: 0.821, aim: 0.865}
+      - {name: the paper's split, split: random, published: 0.821}
       - {name: our split}
   - title: li2020, trained on li2020 alone
     note: >
@@ -51,23 +48,20 @@ tables:
     step: train
     show: [test.acc, test.auc]
     rows:
-      - {name: A.thaliana, dataset: li2020/A.thaliana, ensemble: 2, published: 0.839, aim: 0.855}
-      - {name: C.elegans, dataset: li2020/C.elegans, ensemble: 2, published: 0.911, aim: 0.93}
-      - {name: D.melanogaster, dataset: li2020/D.melanogaster, ensemble: 2, published: 0.928, aim: 0.94}
+      - {name: A.thaliana, dataset: li2020/A.thaliana, ensemble: 2, published: 0.839}
+      - {name: C.elegans, dataset: li2020/C.elegans, ensemble: 2, published: 0.911}
+      - {name: D.melanogaster, dataset: li2020/D.melanogaster, ensemble: 2, published: 0.928}
       - name: E.coli
         <<: &bacterium {ensemble: 3, partners: *trees}
         dataset: li2020/E.coli
         published: 0.913
-        aim: 0.955
       - name: G.pickeringii
         <<: *bacterium
         dataset: li2020/G.pickeringii
         pool: [li2020/E.coli, li2020/G.subterraneus]
         published: 0.841
-        aim: 0.875
       - name: G.subterraneus
         <<: *bacterium
         dataset: li2020/G.subterraneus
         pool: [li2020/E.coli, li2020/G.pickeringii]
         published: 0.758
-        aim: 0.79

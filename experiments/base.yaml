@@ -1,9 +1,9 @@
+# From a checkout's root, this rewrites base.npz and seen.npz in fourmc/shipped. `fourmc run shipped` must follow.
 title: The base model
 description: >
   One residual network learns every benchmark at once, and each species' sites against its real genome where the
   catalogue has one. Whatever overlaps a validation or test part of any benchmark is left out. The error is 1 - AUC on
-  the validation part, as a geometric mean over the benchmarks other than lin2017. Run from the root of a checkout, this
-  rewrites base.npz and seen.npz in fourmc/shipped; `fourmc run shipped` must follow.
+  the validation part, as a geometric mean over the benchmarks other than lin2017.
 budgets:
   uncompared: Default training is not rerun on each benchmark.
 tables:

@@ -1,16 +1,7 @@
 title: What helps, on validation windows
 description: >
-  The comparisons behind the recipes in accuracy.yaml and shipped.yaml. No test part is scored. Rows of one dataset
+  The comparisons behind the recipes in accuracy.yaml. No test part is scored. Rows of one dataset
   share their validation windows, so they differ by less noise than their intervals suggest.
-imports:
-  - name: mbovis
-    species: M.bovis
-    calls: $DATA/methylomes/mbovis.modifications.gff.gz
-    genome: $DATA/methylomes/mbovis.fasta
-  - name: tacidophilum
-    species: T.acidophilum
-    calls: $DATA/methylomes/tacidophilum.modifications.gff.gz
-    genome: $DATA/methylomes/tacidophilum.fasta
 tables:
   - title: Ensembles, boosted trees and pooled benchmarks
     step: train
@@ -33,8 +24,3 @@ tables:
       - {name: G. pickeringii pooled, dataset: li2020/G.pickeringii, pool: [li2020/E.coli, li2020/G.subterraneus]}
       - {name: G. subterraneus alone, dataset: li2020/G.subterraneus}
       - {name: G. subterraneus pooled, dataset: li2020/G.subterraneus, pool: [li2020/E.coli, li2020/G.pickeringii]}
-  - title: The teacher of a methylome's lookup network
-    step: distil
-    show: [validation.ap, teacher_validation.ap]
-    shared: {test: false}
-    vary: {dataset: [mbovis, tacidophilum], ensemble: [1, 3]}

@@ -1,8 +1,7 @@
 title: "Deep4mC: twelve encodings by eight classifiers"
 description: >
   Every encoding with every classifier on the six lin2017 species, under the paper's random 10-fold
-  cross-validation of the whole benchmark. Each cell is first tuned by a random search on its validation part. Those
-  windows are in the folds too, as in the paper, so the figures are slightly optimistic.
+  cross-validation of the whole benchmark. Each cell is tuned by a random search inside each fold.
 budgets:
   small: One repeat of the ten folds instead of ten, and three tuning trials a cell instead of 50.
 tables:

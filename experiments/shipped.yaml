@@ -1,7 +1,8 @@
+# Run from the root of a checkout, this rewrites the species' folders in fourmc/shipped.
 title: The shipped models
 description: >
   Each is a lookup network distilled from the base model, and none has seen a window that overlaps a validation or test
-  part of any benchmark. Run from the root of a checkout, this rewrites the species' folders in fourmc/shipped.
+  part of any benchmark.
 tables:
   - title: Students and their teachers
     note: >
@@ -18,7 +19,7 @@ tables:
     rows:
       - {name: A.thaliana, species: A.thaliana, genome_weight: 0.55, student: {windows: 700000, epochs: 8}}
       - {name: C.elegans, species: C.elegans, genome_weight: 0.65, student: {windows: 700000, epochs: 8}}
-      # A narrow student found fewer of its sites in a genome than its teacher did.
+      # It takes a wider student to find as many of this species' sites in a genome as the teacher does.
       - {name: D.melanogaster, species: D.melanogaster, genome_weight: 0.7, offset: 1.5, student: {width: 64, windows: 700000, epochs: 8}}
       - {name: E.coli, species: E.coli, genome_weight: 0.7, fine_tuning: {epochs: 2}, student: {windows: 700000, epochs: 8}}
       # Their sites are partly motifs of their own, which take a wider student.
