@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 import pandas as pd
+from mlflow import MlflowClient
 
 import fourmc
 from fourmc import workflows
 from fourmc.tracking import registry
 from fourmc.tracking.tags import Tag
-from tests.calls import hide_sites
+from tests.calls import GENOME, SITES, gff, hide_sites, write_rows
 from tests.toys import random_sequence, train_quickly, write_fasta
 
 
@@ -60,6 +61,22 @@ def test_hidden_sites_are_found_by_models_that_never_saw_their_blocks(store):
     assert result.discordance.judged == len(result.imported.dataset.examples)
     assert len(Path("mine-results/discordant.bed").read_text().splitlines()) == len(table)
     assert f"{len(table)} scored at least 0.8 but were not called" in result.report.read_text()
+
+
+def test_a_methylome_looks_again_after_another_machine_has_moved_the_alias(store, monkeypatch):
+    files = write_rows("calls.gff", [gff(*site) for site in SITES]), write_fasta("genome.fa", {"chr": GENOME})
+    workflows.import_dataset("mine", "simulated", calls=files[0], genome=files[1])
+    train_quickly("nac", dataset="mine")
+    workflows.promote("simulated")
+    set_alias, late_writes = MlflowClient.set_registered_model_alias, ["1"]
+
+    def overtaken(client, name, alias, version):
+        set_alias(client, name, alias, late_writes.pop() if late_writes else version)
+
+    monkeypatch.setattr(MlflowClient, "set_registered_model_alias", overtaken)
+    quick = {"settings": {"filters": 8, "epochs": 4}, "student": {"windows": 0, "epochs": 1}, "folds": 0}
+    workflows.methylome("mine", "simulated", *files, replace=True, **quick)
+    assert (late_writes, registry.champion(store, "simulated").number) == ([], 2)
 
 
 def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):

@@ -102,10 +102,13 @@ def test_after_a_change_to_the_split_no_model_is_judged_on_its_training_windows(
     good = train_quickly()
     workflows.promote("simulated")
     monkeypatch.setattr("fourmc.data.partition._SEED", 1)
-    workflows.train("toy", arch="knn", settings={"neighbours": 1})
+    remembering = workflows.train("toy", arch="knn", settings={"neighbours": 1, "encoding": "kmer"})
     again = train_quickly()
     assert again.run_id != good.run_id
-    assert workflows.promote("simulated").arch == "logistic-regression"
+    promotion = workflows.promote("simulated")
+    (standing,) = (each for each in promotion.contest.standings if each.arch == "knn")
+    assert standing.score == pytest.approx(remembering.metrics["validation"].auc)
+    assert promotion.arch == "logistic-regression"
 
 
 def test_a_model_of_another_mark_displaces_no_champion(store):

@@ -17,7 +17,7 @@ from fourmc.models.card import METRICS
 from fourmc.tracking.tags import Tag
 from tests.processes import ROOT
 from tests.processes import run as run_program
-from tests.toys import planted_dataset, train_quickly
+from tests.toys import planted_dataset, planted_examples, train_quickly
 
 
 def test_train_reports_and_logs_every_figure(store, cli):
@@ -123,6 +123,12 @@ def test_a_run_reads_well_in_mlflow(store):
         "score": result.score,
         "test_auc": result.figures["test"].auc,
     }.items()
+
+
+def test_on_a_whole_dataset_the_motif_baseline_is_not_fitted_on_the_windows_that_it_scores(store, bundle):
+    few = planted_examples(36, share=1)  # Its 18 sites make a motif, and two thirds of them do not.
+    store.library.add(replace(planted_dataset(name="few"), examples=few))
+    assert workflows.evaluate(bundle, "few", whole=True).assessment.motif_baseline.auc == 0.5
 
 
 def test_an_evaluation_says_which_model_it_is_of(store):
