@@ -26,7 +26,7 @@ $(DEV): $(INSTALLED) requirements-dev.txt
 demo: $(INSTALLED)
 	$(BIN)/fourmc data simulate demo
 	$(BIN)/fourmc methylome simulated --species simulated --calls demo/simulated.gff --genome demo/simulated.fasta \
-		--trials 3 --folds 2 --output demo
+		--trials 3 --folds 2 --set epochs=5 --output demo
 	$(BIN)/fourmc scan demo/simulated.fasta --model E.coli --output demo/sites-by-E.coli-model.bed
 	@echo
 	@echo "Read the report:  demo/report.html"

@@ -105,5 +105,6 @@ def score_from_table(path: Path, examples: Examples, prefix: str | None) -> Scor
             f"{path} scores {np.sum(~np.isnan(scores)):,} of the {len(examples):,} windows, and not both kinds. "
             "`fourmc data export` writes the windows for a tool to score."
         )
-    is_probability = 0 <= table.scores.min() <= table.scores.max() <= 1
+    # Rows that match no window, such as a spreadsheet's total, have no say.
+    is_probability = 0 <= np.nanmin(scores) <= np.nanmax(scores) <= 1
     return Scored(scores, [0.5 if is_probability else 0.0])

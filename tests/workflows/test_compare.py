@@ -137,6 +137,13 @@ def test_a_bad_table_of_scores_names_its_cause(text, cause):
         read_scores(Path("tool.csv"))
 
 
+def test_a_row_of_totals_does_not_move_the_cut_off(store):
+    table = fourmc.load_dataset("toy").assign(score=lambda rows: 0.1 + 0.8 * rows["label"])
+    Path("scores.csv").write_text(table[["sequence", "score"]].to_csv(index=False) + "Total,300\n")
+    metrics = workflows.evaluate(dataset="toy", scores="scores.csv").metrics["test"]
+    assert (metrics.threshold, metrics.acc) == (0.5, 1)
+
+
 def test_fractions_are_nested_and_keep_the_balance():
     examples = planted_examples(400)
     small, large = (sample_fraction(examples, fraction, seed=0) for fraction in (0.1, 0.5))
