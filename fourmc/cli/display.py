@@ -66,7 +66,7 @@ def print_promotion(promotion: "Promotion", as_json: bool) -> None:
         return
     if promotion.contest:
         header, *rows = promotion.contest.table()
-        print(f"{table(header, rows)}\nA lead is a paired 95% interval.\n")
+        print(f"{table(header, rows)}\n{promotion.contest.legend}\n")
     print(metrics_table(promotion.metrics))
     if promotion.model != promotion.champion:
         print(f"Registered {promotion.model}. {promotion.reason}")

@@ -95,4 +95,5 @@ def _test(store: Store, model: StoredModel, predictor: Predictor, partition: Par
 def _markdown(contest: Contest) -> str:
     header, *rows = contest.table()
     lines = [header, ["---"] * len(header), *rows[:_SHOWN]]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return f"{table}\n\n{contest.legend}"

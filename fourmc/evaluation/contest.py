@@ -1,5 +1,6 @@
 """Choosing a champion: the fastest of the models that are as good as the best."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -39,11 +40,16 @@ class Standing(Record):
     model: str
     arch: str
     dataset: str = ""
-    score: float
+    score: float  # What it is ranked by.
+    measured: float | None = None  # Its own figure on the validation windows, where `score` is an estimate.
     windows_per_second: float
     behind_winner: tuple[float, float]  # The paired 95% interval of the winner's lead.
     genome_recall: float | None = None  # The share of the sites that it finds while calling 1% of real genome.
-    note: str = ""  # Where the score is not simply the one measured.
+    note: str = ""  # Why it is barred, or how it stands to its teacher.
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.measured is not None
 
 
 class Contest(Record):
@@ -64,12 +70,22 @@ class Contest(Record):
         if self.out_of_fold_windows:
             windows += f" and {self.out_of_fold_windows:,} out-of-fold windows"
         score = f"{self.metric.upper()} {self.winner.score:.4f}"
+        if self.winner.is_estimate:
+            score = f"{self.metric.upper()} {self.winner.measured:.4f} on the validation windows"
         if len(self.standings) == 1:
             return f"It was the only candidate, with {score} on {windows}."
         among = f"of {len(self.standings)} models on {windows}"
         if self.winner.note or self.winner.score < max(each.score for each in self.standings):
             return f"It is the fastest of those that are as good as the best {among}, with {score}."
         return f"It is the best {among}, with {score}."
+
+    @property
+    def legend(self) -> str:
+        """What a reader of the table needs to know."""
+        legend = "A lead is a paired 95% interval."
+        if any(each.is_estimate for each in self.standings):
+            legend += " A score with ~ is estimated from that of the model's teacher, or of the best model with folds."
+        return legend
 
     def table(self) -> list[list[str]]:
         """A header and a row for each model, as text."""
@@ -88,7 +104,7 @@ class Contest(Record):
                 each.model,
                 each.arch,
                 each.dataset,
-                f"{each.score:.4f}",
+                f"~{min(each.score, 1):.4f}" if each.is_estimate else f"{each.score:.4f}",
                 "[{:+.4f}, {:+.4f}]".format(*each.behind_winner),
                 "" if each.genome_recall is None else f"{each.genome_recall:.1%}",
                 f"{each.windows_per_second:,.0f}",
@@ -187,6 +203,11 @@ class _Rating:
             self.notes[name] = "has no out-of-fold scores, and its validation windows prove too little"
         return evidence.score(self._anchor) + evidence.lead(name, self._anchor)
 
+    def measured(self, name: str) -> float | None:
+        """Its own score, if its rating is another."""
+        own = self._evidence.score(name)
+        return None if math.isclose(own, self.of(name)) else own
+
     def _is_surely_good(self, name: str) -> bool:
         lowest_lead, _ = self._evidence.lead_interval(name, self._anchor)
         return lowest_lead >= -TOLERANCE
@@ -238,6 +259,7 @@ def hold_contest(entrants: Sequence[Entrant], validation: Examples, training: Ex
             arch=each.predictor.card.arch,
             dataset=each.predictor.card.dataset,
             score=scores[each.name],
+            measured=rating.measured(each.name),
             windows_per_second=rates[each.name],
             behind_winner=evidence.lead_interval(winner, each.name),
             genome_recall=genome_recall(each.predictor.card, evidence.validation.scores[each.name][validation.labels]),

@@ -47,6 +47,7 @@ def model_card(
     if contest:
         yield reason or contest.reason
         yield _standings(contest)
+        yield contest.legend
     elif reason:
         yield reason
     yield "Accuracy, MCC, F1, precision, recall and specificity hold only at the cut-off in their column."

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from fourmc.evaluation.contest import Entrant, choose, hold_contest
 from tests.toys import planted_examples, toy_card
@@ -54,6 +55,14 @@ def test_out_of_fold_scores_outweigh_a_lucky_validation_part():
 def test_a_handful_of_windows_overrules_folds_only_beyond_doubt_or_to_keep_the_model_in_use(lead, in_use, expected):
     folds = entrant("folds", noisy(VALIDATION, 1, seed=1), out_of_fold=noisy(TRAINING, 1, seed=0))
     assert winner(entrant("plain", noisy(VALIDATION, lead, seed=2), in_use=in_use), folds) == expected
+
+
+def test_an_estimated_score_is_marked_and_the_reason_gives_the_measured_one():
+    folds = entrant("folds", noisy(VALIDATION, 1, seed=1), out_of_fold=noisy(TRAINING, 2, seed=0))
+    scores = noisy(VALIDATION, 2, seed=2)
+    contest = hold_contest([entrant("plain", scores, in_use=True), folds], VALIDATION, TRAINING)
+    assert f"AUC {roc_auc_score(VALIDATION.labels, scores):.4f} on the validation windows" in contest.reason
+    assert [row[3][0] for row in contest.table()[1:]] == ["~", "0"]
 
 
 @pytest.mark.parametrize(
