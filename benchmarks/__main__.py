@@ -37,7 +37,7 @@ def main(
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(keep or scratch):
             rows = []
             for row in module.measure():
-                print(*row.cells(), sep=" | ", flush=True)
+                print(*row.cells(), row.verdict(), sep=" | ", flush=True)
                 rows.append(row)
         page.record(name, module.__doc__ or "", rows, GROUPS)
     readme.refresh()

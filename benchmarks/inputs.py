@@ -1,10 +1,12 @@
-"""Simulated input files of any size."""
+"""Input files: simulated ones of any size, and one real genome."""
 
+import gzip
 import textwrap
 from pathlib import Path
 
 import numpy as np
 
+from fourmc.data.genomes import fetch_genome
 from fourmc.formats.genome import read_genome
 from fourmc.sequence import C, decode
 from tests.toys import random_sequence, random_windows
@@ -24,6 +26,15 @@ def write_genome(bases: int, contigs: int) -> Path:
                 codes = random.integers(4, size=(min(_LINES_AT_ONCE, lines - start), _LINE + 1), dtype=np.uint8)
                 codes[:, -1] = 4
                 file.write(codes.tobytes().translate(b"ACGT\n".ljust(256)))
+    return path
+
+
+def write_coli_fasta() -> Path:
+    """The real E. coli genome, which the catalogue has as GenBank."""
+    ((name, codes),) = read_genome(fetch_genome("E.coli")).items()
+    (sequence,), path = decode(codes[None]), Path("E.coli.fasta.gz")
+    lines = (sequence[start : start + _LINE] for start in range(0, len(sequence), _LINE))
+    path.write_bytes(gzip.compress("\n".join([f">{name}", *lines, ""]).encode()))
     return path
 
 

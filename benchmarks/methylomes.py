@@ -1,5 +1,5 @@
-"""`fourmc methylome` with its defaults on the two PacBio examples, against the yardstick's fit of zeng2020-1/C.elegans.
-The imports, the GenBank files and the methylome with hidden sites are simulated, unless named."""
+"""`fourmc methylome` with its defaults on the two PacBio examples, against the published model's fit of
+zeng2020-1/C.elegans. The imports, the GenBank files and the methylome with hidden sites are simulated, unless named."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.inputs import write_genbank, write_genome, write_gff
+from benchmarks.inputs import write_coli_fasta, write_genbank, write_genome, write_gff
 from benchmarks.page import Row
-from benchmarks.timing import Usage, command, mirror, training_baseline
+from benchmarks.timing import PUBLISHED, Usage, command, training_baseline
+from fourmc.data.catalogue import source_folder
+from fourmc.data.genomes import fetch_genome
 from fourmc.formats.genome import read_genome
 from fourmc.sequence import C, G
 from tests.calls import hide_sites
@@ -41,7 +43,7 @@ def _genbank() -> Iterator[Row]:
         files = ("--calls", write_gff(genome), "--genome", genome)
         return command("data", "import", genome.stem, "--species", "simulated", *files)
 
-    real, fasta = (scan(mirror() / f"genomes/ecoli_K12_MG1655.{end}.gz") for end in ("gbff", "fasta"))
+    real, fasta = scan(fetch_genome("E.coli")), scan(write_coli_fasta())
     yield Row("scan, RefSeq's GenBank file of E. coli", real.seconds, "s", ("FASTA", fasta.seconds), at_most=1.5)
     usual, tenfold = write_genbank(5_000_000), write_genbank(50_000_000)
     for what, measured in (("scan", scan), ("import", imported)):
@@ -59,14 +61,22 @@ def _hidden_sites() -> Iterator[Row]:
     yield Row("all that it lists", len(table), "sites", ("hidden", len(hidden)), at_most=2)
 
 
+def _real_methylomes() -> Iterator[Row]:
+    """They cannot be downloaded, so they are timed only where the data folder has them."""
+    for name, species in (("mbovis", "M.bovis"), ("tacidophilum", "T.acidophilum")):
+        calls, genome = (source_folder() / f"methylomes/{name}.{end}" for end in ("modifications.gff.gz", "fasta"))
+        if not calls.exists():
+            print(f"{species} is left out, because there is no {calls}.")
+            continue
+        one_fit = f"one fit of the {PUBLISHED}", training_baseline()["seconds"]
+        usage = command("methylome", name, "--species", species, "--calls", calls, "--genome", genome)
+        yield Row(f"{species}, from files to champion, scan and report", usage.seconds, "s", one_fit, at_most=1)
+
+
 def measure() -> Iterator[Row]:
     small, large = _import(2_000_000), _import(20_000_000)
     yield Row("import, 20 million rows", large.seconds, "s", ("2 million", small.seconds), None, 60, True)
     yield Row("its peak memory", large.megabytes, "MB", ("2 million", small.megabytes), None, 2000, True)
     yield from _genbank()
-    one_fit = "yardstick", training_baseline()["seconds"]
-    for name, species in (("mbovis", "M.bovis"), ("tacidophilum", "T.acidophilum")):
-        calls, genome = (mirror() / f"methylomes/{name}.{end}" for end in ("modifications.gff.gz", "fasta"))
-        usage = command("methylome", name, "--species", species, "--calls", calls, "--genome", genome)
-        yield Row(f"{species}, from files to champion, scan and report", usage.seconds, "s", one_fit, at_most=1)
+    yield from _real_methylomes()
     yield from _hidden_sites()

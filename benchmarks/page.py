@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,14 @@ from fourmc.cores import available_cores
 from tests.processes import ROOT
 
 RECORD = ROOT / "benchmarks/results.json"
-HEADER = ("what", "measured", "baseline", "ratio", "target")
+HEADER = ("what", "measured", "baseline", "against the baseline")
 _INTRODUCTION = """# Speed
 
 <!-- Written by `make bench`. Do not edit. -->
 
-A command is timed as a whole process, start-up included. The yardstick is the published DeepDNA4mC recipe in plain
-Keras, and its scoring rate is the best of three. A ratio is the figure over its baseline, which comes from the same
-run. `make bench ONLY=GROUP` runs one group.
+A command is timed as a whole process, start-up included, and its baseline comes from the same run. The published model
+is the DeepDNA4mC recipe in plain Keras. Its scoring rate is the best of three, and its time for a genome is estimated
+from that rate. `make bench ONLY=GROUP` runs one group.
 """
 
 
@@ -33,16 +33,38 @@ class Row:
     at_most: float | None = None
     absolute: bool = False
 
+    @property
+    def ratio(self) -> float | None:
+        return self.value / self.baseline[1] if self.baseline else None
+
     def cells(self) -> list[str]:
-        name, base = self.baseline or ("", 0)
-        judged = self.value if self.absolute or not base else self.value / base
-        unit, target = self.unit if self.absolute or not base else "times", ""
-        if self.at_least is not None:
-            target = f"at least {_number(self.at_least)} {unit}: {'met' if judged >= self.at_least else 'missed'}"
-        if self.at_most is not None:
-            target = f"at most {_number(self.at_most)} {unit}: {'met' if judged <= self.at_most else 'missed'}"
-        compared = [f"{name}: {_number(base)} {self.unit}", _number(self.value / base)] if base else ["", ""]
-        return [self.what, f"{_number(self.value)} {self.unit}", *compared, target]
+        compared = ["", ""]
+        if self.baseline:
+            name, base = self.baseline
+            compared = [f"{name}: {self._amount(base)}", self._comparison(self.ratio)]
+        return [self.what, self._amount(self.value), *compared]
+
+    def _amount(self, value: float) -> str:
+        return f"{_number(value)} {self.unit}"
+
+    def _comparison(self, ratio: float) -> str:
+        if self.unit == "s":
+            return f"{_number(1 / ratio)} times faster" if ratio < 1 else f"{_number(ratio)} times as long"
+        if self.unit.endswith("/s"):
+            return f"{_number(ratio)} times faster" if ratio > 1 else f"{_number(1 / ratio)} times slower"
+        return f"{_number(ratio)} times"
+
+    def verdict(self) -> str:
+        """On its target. The benchmark prints it, and the page leaves it out."""
+        bound = self.at_most if self.at_least is None else self.at_least
+        if bound is None:
+            return ""
+        is_of_value = self.absolute or not self.baseline
+        judged = self.value if is_of_value else self.ratio
+        is_met = judged <= bound if self.at_least is None else judged >= bound
+        wanted = self._amount(bound) if is_of_value else self._comparison(bound)
+        side = "at most" if self.at_least is None and not wanted.endswith("faster") else "at least"
+        return f"{side} {wanted}: {'met' if is_met else 'missed'}"
 
 
 def _number(value: float) -> str:
@@ -60,10 +82,11 @@ def recorded() -> dict[str, Any]:
 def record(group: str, method: str, rows: Sequence[Row], order: Sequence[str]) -> None:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     machine = f"Cores used: {available_cores()}, {processor}."
-    groups = recorded() | {group: {"method": f"{method.strip()} {machine}", "rows": [row.cells() for row in rows]}}
+    groups = recorded() | {group: {"method": f"{method.strip()} {machine}", "rows": list(map(asdict, rows))}}
     groups = {name: groups[name] for name in order if name in groups}
     RECORD.write_text(json.dumps(groups, indent=1) + "\n")
-    parts = [
-        f"## {name}\n\n{each['method']}\n\n{markdown_table(HEADER, each['rows'])}\n" for name, each in groups.items()
-    ]
-    (ROOT / "reports/speed.md").write_text("\n".join([_INTRODUCTION, *parts]))
+    parts = [_INTRODUCTION]
+    for name, each in groups.items():
+        table = markdown_table(HEADER, (Row(**row).cells() for row in each["rows"]))
+        parts.append(f"## {name}\n\n{each['method']}\n\n{table}\n")
+    (ROOT / "reports/speed.md").write_text("\n".join(parts))

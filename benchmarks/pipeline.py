@@ -4,11 +4,11 @@ the ensemble, the student and the promotion. Its memory is that of all its proce
 from collections.abc import Iterator
 
 from benchmarks.page import Row
-from benchmarks.timing import command, training_baseline
+from benchmarks.timing import PUBLISHED, command, training_baseline
 
 
 def measure() -> Iterator[Row]:
-    baseline = "the yardstick's one fit", training_baseline()["seconds"]
+    baseline = f"one fit of the {PUBLISHED}", training_baseline()["seconds"]
     usage = command("pipeline", "--dataset", "zeng2020-1/C.elegans", "--json")
     yield Row("pipeline", usage.seconds, "s", baseline, at_most=1.25)
     yield Row("its peak memory", usage.megabytes, "MB", at_most=4000)

@@ -2,15 +2,15 @@
 
 import re
 
-from benchmarks.page import markdown_table, recorded
+from benchmarks.page import Row, markdown_table, recorded
 from tests.processes import ROOT
 
-# By the row of the speed page: {0} is its figure, and {1} how many times as fast that is as the baseline.
+# By the row of the speed page.
 _HEADLINES = {
-    "scan, the E. coli genome": "Scanning the E. coli genome takes {0}: {1} times faster than the published model.",
-    "scan, 100 Mb": "Scanning 100 million bases is {1} times faster.",
-    "train": "Training one model takes {0}: {1} times faster.",
-    "pipeline": "A whole search of 20 cross-validated trials takes {0}. The published model's one fit takes {2}.",
+    "scan, the E. coli genome": "Scanning the E. coli genome takes {figure}, {comparison} than the published model.",
+    "scan, 100 Mb": "Scanning 100 million bases is {comparison}.",
+    "train": "Training one model takes {figure}, which is {comparison}.",
+    "pipeline": "A whole search of 20 cross-validated trials takes {figure}. One published fit takes {baseline}.",
 }
 _SHORT_TITLES = (
     "zeng2020-1, by ten-fold cross-validation",
@@ -31,14 +31,11 @@ def _accuracy() -> str:
 
 
 def _speed() -> str:
-    rows = {row[0]: row for group in recorded().values() for row in group["rows"]}
+    rows = {row["what"]: Row(**row) for group in recorded().values() for row in group["rows"]}
     lines = []
     for name, sentence in _HEADLINES.items():
-        if name in rows:
-            _, figure, baseline, ratio, _ = rows[name]
-            times = float(ratio.replace(",", ""))
-            faster = 1 / times if figure.endswith(" s") else times
-            lines.append("- " + sentence.format(figure, f"{faster:,.0f}", baseline.rpartition(": ")[2]))
+        _, figure, baseline, comparison = rows[name].cells()
+        lines.append("- " + sentence.format(figure=figure, comparison=comparison, baseline=baseline.split(": ")[1]))
     return "\n".join(lines)
 
 

@@ -4,9 +4,10 @@ uniform bases, unless named. Up to 100 Mb, a time is the median of three."""
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.inputs import write_genome
+from benchmarks.inputs import write_coli_fasta, write_genome
 from benchmarks.page import Row
-from benchmarks.timing import Usage, command, mirror, scoring_baseline
+from benchmarks.timing import PUBLISHED, Usage, command, scoring_baseline
+from fourmc.data.genomes import fetch_genome
 from tests.processes import run
 
 
@@ -20,10 +21,10 @@ def measure() -> Iterator[Row]:
     def rate(what: str, usage: Usage, at_least: float | None = None) -> Row:
         return Row(f"scan, {what}", usage.json["scored"] / usage.seconds, "windows/s", baseline, at_least)
 
-    coli = _scan(mirror() / "genomes/ecoli_K12_MG1655.fasta.gz")
-    yield Row("scan, the E. coli genome", coli.seconds, "s", ("yardstick", coli.json["scored"] / baseline[1]))
+    coli = _scan(write_coli_fasta())
+    yield Row("scan, the E. coli genome", coli.seconds, "s", (PUBLISHED, coli.json["scored"] / baseline[1]))
     yield Row("its cytosines that are called", 100 * coli.json["share_called"], "%", at_most=1.5)
-    yield rate("the yeast genome", _scan(mirror() / "genomes/scerevisiae_S288C.fasta.gz"))
+    yield rate("the yeast genome", _scan(fetch_genome("S.cerevisiae")))
 
     genome = write_genome(10**8, 4)
     plain = _scan(genome)

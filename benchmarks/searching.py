@@ -1,7 +1,6 @@
 """Measure what a search gains and whether its sampler matters, and rewrite reports/search.md.
 
 Run it in a folder that can hold a workspace. The figures are kept as JSON, so each part can be measured again alone.
-The JSON's `limits` is written by hand, and must change with the figures that it is about.
 """
 
 import json
@@ -18,6 +17,7 @@ from fourmc.data.partition import partition
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import Ranking, interval, resamples
 from fourmc.reporting.plot import PALETTE, Plot, styled
+from fourmc.training.neural.convnet import ConvnetSettings
 from tests.processes import ROOT
 
 DATASETS = (
@@ -77,7 +77,8 @@ Each uses only the dataset's own windows, with seed 0, and the splits keep overl
 {markdown_table(header, rows)}
 
 On average the ensemble has {ensemble:.0%} less error than `train`, and the student {student:.0%} less. The intervals
-leave out the variation between fits, and on the small test parts they are wider than the gain.
+leave out the variation between fits, and on the small test parts they are wider than the gain. The design was
+settled on validation and out-of-fold windows.
 """
 
 
@@ -109,6 +110,8 @@ def _sampler_section(searches: dict[str, Any]) -> str:
     verdict = "At this size the sampler does not matter: neither TPE differs from random search beyond the noise."
     if beyond_noise:
         verdict = f"The sampler matters here: {' and '.join(beyond_noise)} differs from random search beyond the noise."
+    starts = 1 + len(ConvnetSettings.starts)
+    unbeaten = sum(found["best"][starts - 1] == found["best"][-1] for found in searches.values())
     _plot(searches).save(ROOT / "reports" / _PLOT)
     header = ["sampler", "best score, by seed", "lead over random", "processor seconds"]
     return f"""## Whether the sampler matters
@@ -122,6 +125,7 @@ for every sampler alike.
 {markdown_table(header, rows)}
 
 A lead is the mean over the seeds, with its 95% t interval. {verdict}
+Every search begins with the same {starts} settings, and in {unbeaten} of the {len(searches)} no later trial beat them.
 """
 
 
@@ -137,7 +141,6 @@ def main(
     record = json.loads(_RECORD.read_text())
     sections = [_gain_section(record["gains"])] if "gains" in record else []
     sections += [_sampler_section(record["samplers"])] if "samplers" in record else []
-    sections += [f"## Limits\n\n{record['limits']}\n"] if "limits" in record else []
     notice = "<!-- Written by `python -m benchmarks.searching`. Do not edit. -->"
     (ROOT / "reports/search.md").write_text("\n".join([f"# The search\n\n{notice}\n", *sections]))
 

@@ -17,9 +17,9 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 import fourmc
-from benchmarks.inputs import window_texts
+from benchmarks.inputs import window_texts, write_coli_fasta
 from benchmarks.page import Row
-from benchmarks.timing import command, mirror, scoring_baseline, seconds_of
+from benchmarks.timing import command, scoring_baseline, seconds_of
 from fourmc.data.library import Library
 from tests.processes import FOURMC, serving, serving_model
 from tests.toys import planted_dataset
@@ -67,7 +67,7 @@ def _upload_seconds(server: httpx.Client) -> float:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(str(server.base_url))
         page.get_by_label("Model").select_option("E.coli")
-        page.get_by_label("choose a file").set_input_files(mirror() / "genomes/ecoli_K12_MG1655.fasta.gz")
+        page.get_by_label("choose a file").set_input_files(write_coli_fasta())
         start = time.perf_counter()
         page.get_by_role("button", name="Find sites").click()
         page.locator("#sites tbody tr").first.wait_for()

@@ -17,9 +17,9 @@ from typing import Any
 
 import psutil
 
-from fourmc.data.catalogue import source_folder
 from tests.processes import FOURMC, environment, run
 
+PUBLISHED = "published model"  # The yardstick, as the speed page calls it.
 _SAMPLES_BETWEEN_SEARCHES = 50  # Finding a process's children is slow.
 
 
@@ -87,10 +87,6 @@ def seconds_of(call: Callable[[], object], repeats: int = 3) -> float:
     return statistics.median(timings)
 
 
-def mirror() -> Path:
-    return source_folder()
-
-
 def yardstick(*arguments: str) -> dict[str, float]:
     """`FOURMC_YARDSTICK` can name another script with the same arguments."""
     script = os.environ.get("FOURMC_YARDSTICK") or Path(__file__).with_name("published.py")
@@ -105,4 +101,4 @@ def training_baseline() -> dict[str, float]:
 @cache
 def scoring_baseline() -> tuple[str, float]:
     """Its rate varies by half from one minute to the next, and a slow one would flatter every ratio."""
-    return "yardstick", max(yardstick("score")["windows_per_second"] for _ in range(3))
+    return PUBLISHED, max(yardstick("score")["windows_per_second"] for _ in range(3))
