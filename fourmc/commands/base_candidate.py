@@ -51,7 +51,6 @@ def teacher_with_base(
     has_folds = _can_cross_validate(start)
     if not has_folds:
         tuning = replace(tuning, folds=FoldConfig())
-        session.workers.release()  # A single fit runs in this process.
     elif len(partition.train) > _AFFORDABLE_WINDOWS and _screen(session, tuning, partition, teacher) <= TOLERANCE:
         _log.info("The base does no better than a model fitted from scratch, and is left out.")
         return teacher

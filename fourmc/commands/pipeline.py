@@ -34,7 +34,7 @@ from fourmc.options import (
 )
 from fourmc.search.space import archs_of
 from fourmc.tracking import results
-from fourmc.tracking.models import StoredModel, find_model
+from fourmc.tracking.models import StoredModel, find_model, model_card
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.store import Run, Store
@@ -46,6 +46,8 @@ _DEFAULT_SPECIES = "C.elegans"
 _FAMILY_SETTINGS: dict[str, Values] = {"gradient-boosting": {"trees": 300, "depth": 6, "learning_rate": 0.06}}
 # Past this many training windows the SVM is neither exact nor cheap, and no ensemble picks it.
 _MOST_WINDOWS = {"svm": 15_000}
+# The base is slow to label windows, so its student sees fewer of them, more often.
+_STUDENT_OF_THE_BASE: Values = {"windows": 600_000, "epochs": 6}
 
 
 class PipelineResult(Result):
@@ -87,8 +89,7 @@ def pipeline(session: Session, stages: Stages, rivals: Rivals = "any") -> Pipeli
         session = session.under(run, own)
         results.log_partition(run, info)
         teacher = _teacher(session, run, stages, partition)
-        session.workers.release()
-        student = distil(session, teacher, stages.after.student, stages.training.seed, test=False).model
+        student = _student(session, teacher, stages)
         promotion = _promote_once(run, partition, student, rivals)
         _name_champion(run, promotion, info.dataset)
         result = PipelineResult(
@@ -135,6 +136,7 @@ def _teacher(session: Session, run: Run, stages: Stages, partition: Partition) -
             model = ModelConfig(family, _FAMILY_SETTINGS.get(family, {}))
             result = fit(session, partition, replace(config, model=model), test=False)
             scores[resolve_uri(session.store, result.model)] = result.score
+    session.workers.release()
     if joined := ensemble(session, list(scores), stages.after.ensemble, config, partition):
         teacher = joined.model
     elif scores:
@@ -144,6 +146,14 @@ def _teacher(session: Session, run: Run, stages: Stages, partition: Partition) -
     if BASE in stages.after.family:
         return teacher_with_base(session, teacher, list(scores), stages.after.ensemble, config, partition)
     return teacher
+
+
+def _student(session: Session, teacher: str, stages: Stages) -> str:
+    store, settings = session.store, stages.after.student
+    if model_card(store, resolve_uri(store, teacher)).lineage:
+        settings = {**_STUDENT_OF_THE_BASE, **settings}
+    session.workers.release()
+    return distil(session, teacher, settings, stages.training.seed, test=False).model
 
 
 def _searched(
