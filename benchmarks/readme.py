@@ -5,12 +5,16 @@ import re
 from benchmarks.page import Row, markdown_table, recorded
 from tests.processes import ROOT
 
-# By the row of the speed page.
+# By the group and the row of the speed page, since two groups can each have a row of one name.
 _HEADLINES = {
-    "scan, the E. coli genome": "Scanning the E. coli genome takes {figure}, {comparison} than the published model.",
-    "scan, 100 Mb": "Scanning 100 million bases is {comparison}.",
-    "train": "Training one model takes {figure}, which is {comparison}.",
-    "pipeline": "A whole search of 20 cross-validated trials takes {figure}. One published fit takes {baseline}.",
+    ("scanning", "scan, the E. coli genome"): (
+        "Scanning the E. coli genome takes {figure}, {comparison} than the published model."
+    ),
+    ("scanning", "scan, 100 Mb"): "Scanning 100 million bases is {comparison}.",
+    ("training", "train"): "Training one model takes {figure}, which is {comparison}.",
+    ("pipeline", "pipeline"): (
+        "A whole search of 20 cross-validated trials takes {figure}. One published fit takes {baseline}."
+    ),
 }
 _SHORT_TITLES = (
     "zeng2020-1, by ten-fold cross-validation",
@@ -31,10 +35,10 @@ def _accuracy() -> str:
 
 
 def _speed() -> str:
-    rows = {row["what"]: Row(**row) for group in recorded().values() for row in group["rows"]}
+    rows = {(name, row["what"]): Row(**row) for name, group in recorded().items() for row in group["rows"]}
     lines = []
-    for name, sentence in _HEADLINES.items():
-        _, figure, baseline, comparison = rows[name].cells()
+    for place, sentence in _HEADLINES.items():
+        _, figure, baseline, comparison = rows[place].cells()
         lines.append("- " + sentence.format(figure=figure, comparison=comparison, baseline=baseline.split(": ")[1]))
     return "\n".join(lines)
 
