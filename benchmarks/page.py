@@ -84,7 +84,7 @@ def record(group: str, method: str, rows: Sequence[Row], order: Sequence[str]) -
     machine = f"Cores used: {available_cores()}, {processor}."
     groups = recorded() | {group: {"method": f"{method.strip()} {machine}", "rows": list(map(asdict, rows))}}
     groups = {name: groups[name] for name in order if name in groups}
-    RECORD.write_text(json.dumps(groups, indent=1) + "\n")
+    RECORD.write_text(json.dumps(groups, indent=1, default=float) + "\n")
     parts = [_INTRODUCTION]
     for name, each in groups.items():
         table = markdown_table(HEADER, (Row(**row).cells() for row in each["rows"]))
