@@ -15,7 +15,7 @@ tables:
     show: [test.auc, test.acc, test.mcc, validation.auc, teacher_validation.auc]
     shared:
       bundles: fourmc/shipped
-      student: {width: 32, windows: 400000, epochs: 10}
+      student: {width: 32, windows: 400000, epochs: 10, temperature: 1}
     rows:
       - {name: A.thaliana, species: A.thaliana, genome_weight: 0.55, student: {windows: 700000, epochs: 8}}
       - {name: C.elegans, species: C.elegans, genome_weight: 0.65, student: {windows: 700000, epochs: 8}}

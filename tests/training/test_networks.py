@@ -24,6 +24,23 @@ def test_the_folded_tables_score_as_the_keras_network_does():
     np.testing.assert_allclose(LookupScorer(fold_tables(network.model)).logits(WINDOWS), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize(("positives", "temperature"), [(20, 4), (300, 1)])
+def test_a_student_of_rare_sites_learns_softened_scores_and_keeps_its_teachers_scale(positives, temperature):
+    examples, teacher = planted_examples(), motif_predictor().scorer
+    train = examples[~examples.labels | (np.cumsum(examples.labels) <= positives)]
+
+    def student_logits(**settings):
+        student = LookupSettings(windows=10_000, batch_size=128, **settings).fit(
+            FitJob(train, None, 0, teacher=teacher)
+        )
+        return student.export().logits(examples.windows)
+
+    logits = student_logits()
+    np.testing.assert_array_equal(logits, student_logits(temperature=temperature))
+    slope, _ = np.polyfit(teacher.logits(examples.windows), logits, 1)
+    assert slope == pytest.approx(1, abs=0.1)
+
+
 @pytest.mark.parametrize("return_sequences", [True, False])
 def test_the_fused_lstm_trains_the_function_that_is_exported(return_sequences):
     keras.utils.set_random_seed(0)

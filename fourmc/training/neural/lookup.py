@@ -20,6 +20,8 @@ from fourmc.training.neural.runtime import keras, layers
 from fourmc.training.synthetic import synthetic_windows
 
 _MOST_SYNTHETIC_PER_REAL = 200
+# A teacher of rare sites is sure of nearly every window, so its plain probabilities hide how it ranks them.
+_TEMPERATURE_FOR_RARE_SITES = 4
 
 
 class LookupSettings(AnnealedSettings):
@@ -28,6 +30,7 @@ class LookupSettings(AnnealedSettings):
 
     windows: int = Field(1_200_000, ge=0)  # Synthetic ones for the teacher to label, at most.
     width: int = Field(WIDTH, ge=VECTOR_SIZE, le=WIDEST_LAYER, multiple_of=VECTOR_SIZE)  # Narrower is faster.
+    temperature: float | None = Field(None, gt=0)  # Divides the teacher's logits. Unset, it depends on the labels.
     epochs: int = Field(4, ge=1)
     batch_size: int = Field(1024, ge=1)
     learning_rate: float = Field(0.01, gt=0)
@@ -58,8 +61,12 @@ class LookupSettings(AnnealedSettings):
         teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export()
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
-        targets = sigmoid(drawn_logits(teacher, windows, np.random.default_rng(job.seed)))
-        return self.fit_stages([(windows, targets)], job)
+        logits = drawn_logits(teacher, windows, np.random.default_rng(job.seed))
+        temperature = self.temperature or (_TEMPERATURE_FOR_RARE_SITES if job.train.positives_are_rare else 1)
+        student = self.fit_stages([(windows, sigmoid(logits / temperature))], job)
+        output = student.model.get_layer("output")
+        output.set_weights([temperature * weights for weights in output.get_weights()])
+        return student
 
 
 def fold_tables(model: keras.Model) -> LookupWeights:
