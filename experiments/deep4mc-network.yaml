@@ -31,11 +31,16 @@ tables:
       dataset: &large [li2020/A.thaliana, li2020/C.elegans, li2020/D.melanogaster]
     budgets: {small: null}
   - title: Cross-validation, bacteria
+    note: &within >
+      The search saw the training and validation parts, so these folds divide only the published test part. Each fit
+      also learns from the other folds. That raises the figure wherever the test part differs from the training part, as
+      it does for G. subterraneus. The tables of the published test parts are the stricter measure.
     step: cv
     show: [cv.auc, cv.specificity]
     shared: &tuned {arch: deep4mc, tuned: true}
     vary: {dataset: *bacteria, folds: &folds [4, 6, 8, 10]}
   - title: Cross-validation, large species
+    note: *within
     step: cv
     show: [cv.auc, cv.specificity]
     shared: *tuned

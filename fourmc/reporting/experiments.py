@@ -154,7 +154,7 @@ def search(name: str, result: Json) -> Iterator[Block]:
     states = ", ".join(
         f"{count} {state}" for state, count in searches.trial_table(trials)["state"].value_counts().items()
     )
-    yield Heading(f"{name}, on {result['dataset']}")
+    yield Heading(name if name == result["dataset"] else f"{name}, on {result['dataset']}")
     yield f"The best is trial {best['number']}, {best['arch']}, with a score of {best['score']:.4f}. Trials: {states}."
     yield (ranked := searches.ranked_trials(trials))
     if len(ranked) < len(trials):
@@ -174,7 +174,7 @@ def explained(results: dict[str, Json]) -> Iterator[Block]:
         for motif, probe in result.get("motifs", {}).items():
             line |= {
                 "motif tried": motif,
-                "best start": f"{probe['start']:+}",
+                "best start": f"{probe['start']:+.0f}",
                 "gain in log-odds": f"{probe['gain']:+.2f}",
             }
             line["random words it beats there"] = f"{probe['beats_share']:.0%}"
