@@ -120,6 +120,10 @@ class Settings(Record):
         """The same for a fold's model. Both counts are of the windows before they are divided into folds."""
         return self.for_windows(count)
 
+    def for_labels(self, positive_share: float) -> Self:
+        """These settings, with any that depend on the balance of the classes filled in."""
+        return self
+
     def device(self) -> str:
         return "CPU"
 

@@ -42,11 +42,12 @@ def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     count = windows_per_epoch(config, train, pooled)
     positives = round(config.training.train_fraction * train.positives) + pooled.positives
     rarer_class = min(positives, count - positives)
+    positive_share = 0.5 if config.training.bootstrap else positives / count
 
     def spelt_out(model: ModelConfig) -> dict[str, object]:
         settings, folds = architecture(model), config.folds.folds
         resolved = settings.for_folds(folds, count, rarer_class) if folds else settings.for_windows(count)
-        return resolved.model_dump()
+        return resolved.for_labels(positive_share).model_dump()
 
     partners = {arch: spelt_out(ModelConfig(arch, settings)) for arch, settings in config.training.partners.items()}
     model = replace(config.model, settings=spelt_out(config.model))

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from fourmc.models.lookup import LookupScorer
+from fourmc.options import FitConfig, ModelConfig
 from fourmc.training.architecture import FitJob
+from fourmc.training.members import resolve
 from fourmc.training.neural.blocks import BiLstm
 from fourmc.training.neural.lookup import LookupSettings, fold_tables
 from fourmc.training.neural.runtime import keras, layers, tf
@@ -39,6 +41,8 @@ def test_a_student_of_rare_sites_learns_softened_scores_and_keeps_its_teachers_s
     np.testing.assert_array_equal(logits, student_logits(temperature=temperature))
     slope, _ = np.polyfit(teacher.logits(examples.windows), logits, 1)
     assert slope == pytest.approx(1, abs=0.1)
+    logged = resolve(FitConfig(ModelConfig("lookup")), train, train[:0])
+    assert logged.model.settings["temperature"] == temperature
 
 
 @pytest.mark.parametrize("return_sequences", [True, False])

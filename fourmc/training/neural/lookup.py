@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
+from fourmc.data.dataset import RARE_SHARE
 from fourmc.models.lookup import UNITS, WIDTH, LookupScorer, LookupWeights
 from fourmc.models.scorer import sigmoid
 from fourmc.models.simd import VECTOR_SIZE
@@ -21,7 +22,7 @@ from fourmc.training.synthetic import synthetic_windows
 
 _MOST_SYNTHETIC_PER_REAL = 200
 # A teacher of rare sites is sure of nearly every window, so its plain probabilities hide how it ranks them.
-_TEMPERATURE_FOR_RARE_SITES = 4
+_TEMPERATURE_FOR_RARE_SITES = 4.0
 
 
 class LookupSettings(AnnealedSettings):
@@ -35,6 +36,10 @@ class LookupSettings(AnnealedSettings):
     batch_size: int = Field(1024, ge=1)
     learning_rate: float = Field(0.01, gt=0)
     weight_decay: float = Field(0.05, ge=0)
+
+    def for_labels(self, positive_share: float) -> Self:
+        usual = _TEMPERATURE_FOR_RARE_SITES if positive_share < RARE_SHARE else 1.0
+        return self.model_copy(update={"temperature": self.temperature or usual})
 
     def build(self) -> keras.Model:
         bases = layers.Input(INPUT_SHAPE)
@@ -62,7 +67,8 @@ class LookupSettings(AnnealedSettings):
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
         logits = drawn_logits(teacher, windows, np.random.default_rng(job.seed))
-        temperature = self.temperature or (_TEMPERATURE_FOR_RARE_SITES if job.train.positives_are_rare else 1)
+        temperature = self.for_labels(job.train.positives / len(job.train)).temperature
+        assert temperature
         student = self.fit_stages([(windows, sigmoid(logits / temperature))], job)
         output = student.model.get_layer("output")
         output.set_weights([temperature * weights for weights in output.get_weights()])
