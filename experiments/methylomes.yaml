@@ -4,6 +4,7 @@ description: >
   labelled cytosine of the held-out genomic blocks. The papers' recipe is cnn-rnn-attention trained on as many random
   negatives as positives; it gets the same calibration and choice of cut-off as ours. The champion's teacher is the average
   of four fold networks. The test blocks had scored teachers of one network and of three folds before that was settled.
+  The student's temperature was chosen on the validation blocks, but after the test figures without it were known.
 imports:
   - name: mbovis
     species: M.bovis
