@@ -16,7 +16,7 @@ from fourmc.reporting.document import Block, Chapter, write_html, write_markdown
 from fourmc.tracking import registry, results
 from fourmc.tracking.models import has_files, model_card
 from fourmc.tracking.registry import Version
-from fourmc.tracking.store import Store
+from fourmc.tracking.store import FINISHED, Store
 from fourmc.tracking.tags import Tag
 
 HTML_FILE = "report.html"
@@ -83,7 +83,7 @@ def _leaderboards(store: Store, speeds: Mapping[str, float]) -> Iterator[Block]:
     for key in dict.fromkeys(run.data.tags[Tag.PARTITION] for run in partitions):
         # Runs of the first release have only a validation score, and come after those with a score.
         found = store.runs(
-            {Tag.PARTITION: key}, "metrics.validation_score >= 0", order="metrics.score DESC", page=_RANKED
+            {Tag.PARTITION: key}, FINISHED, "metrics.validation_score >= 0", order="metrics.score DESC", page=_RANKED
         )
         ranked = list(itertools.islice(found, _RANKED))
         entries = [

@@ -76,8 +76,6 @@ def _drive(session: Session, stored: StoredStudy, request: Request, driver: str,
         stored.note_code()
     tags = {Tag.STUDY: stored.name, Tag.SPECIES: partition.info.species}
     keep_partition(store, partition)
-    for kind in ("search", "trial"):
-        store.end_interrupted(tags | {Tag.KIND: kind})
     with store.resume("search", f"search {stored.name}", partition.info.species, tags) as run:
         results.log_partition(run, partition.info)
         _log_space(run, study.space, {"sampler": config.sampler, "folds": folds.folds, "seed": request.training.seed})
@@ -126,8 +124,9 @@ def _conclude(
         importance=importance(study.space, study.records),
         tracking_seconds=recorder.seconds,
     )
-    if recorder.has_added or not run.store.has_artifact(run.id, RESULT_FILE):
+    if run.store.client.get_run(run.id).data.metrics.get("trials") != len(result.trials):
         _log_plots(run, result)
+        run.log(metrics={"trials": len(result.trials)})
     run.log_json(RESULT_FILE, result.model_dump(mode="json"))
     return result
 

@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 class TrialRecorder:
-    """As a context, it ends the runs of any trials that are left open."""
+    """As a context, it brings the trials' runs into line with the study, before the search and after an error."""
 
     def __init__(
         self,
@@ -38,7 +38,6 @@ class TrialRecorder:
         self._check_driver = check_driver
         self._open: dict[int, Run] = {}
         self.seconds = 0.0  # Spent on tracking.
-        self.has_added = False
 
     def started(self, number: int, config: FitConfig) -> None:
         with self._timed():
@@ -53,7 +52,7 @@ class TrialRecorder:
     def ended(self, number: int, outcome: Outcome) -> str:
         with self._timed():
             self._check_driver()
-            run = self._open[number]
+            run = self._open.pop(number)
             results.log_epochs(run, outcome.epochs)
             run.log(metrics={"seconds": outcome.seconds}, tags={Tag.STATE: outcome.state, Tag.REASON: outcome.reason})
             if outcome.trained:
@@ -61,16 +60,12 @@ class TrialRecorder:
             else:
                 rungs = dict(enumerate(outcome.progress.rungs, start=1))
                 run.log(series={"score": {results.FINAL_STEP: outcome.score}, "rung_score": rungs})
-            self._open.pop(number).end("FAILED" if outcome.state == "failed" else "FINISHED")
         return run.id
 
     def counted(self, record: TrialRecord) -> None:
-        self.has_added = True
-        best = self._study.best
         with self._timed():
-            self._parent.log(series={"best_score": {len(self._study.records): best.score if best else None}})
-            if record == best:
-                self.mark_best()
+            self._finish(record)
+        best = self._study.best
         ending = f"{record.state}: {record.reason}" if record.reason else f"{record.score:.4f}"
         so_far = f"; best {best.score:.4f} (trial {best.number})" if best else ""
         line = "Trial %d/%d %s, %.0f s, %s%s"
@@ -92,13 +87,31 @@ class TrialRecorder:
         self._parent.log(tags=tags | {Tag.DESCRIPTION: sentence})
 
     def __enter__(self) -> Self:
+        self._settle()
         return self
 
-    def __exit__(self, *error: object) -> None:
-        # If the store is what failed, one more try is enough, and the first error is the one to show.
-        with suppress(Exception):
-            for run in self._open.values():
-                run.end("KILLED")
+    def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
+        if kind is not None:
+            # If the store is what failed, one more try is enough, and the first error is the one to show.
+            with suppress(Exception):
+                self._check_driver()
+                self._settle()
+
+    def _finish(self, record: TrialRecord) -> None:
+        best = self._study.best
+        self._parent.log(series={"best_score": {len(self._study.records): best.score if best else None}})
+        if record == best:
+            self.mark_best()
+        self._parent.store.client.set_terminated(record.run_id, "FAILED" if record.state == "failed" else "FINISHED")
+
+    def _settle(self) -> None:
+        """The study and MLflow are two stores, and a search can stop between its writes to them. The study decides."""
+        store, tags = self._parent.store, {**self._tags, Tag.KIND: "trial"}
+        counted = {record.run_id: record for record in self._study.records}
+        for run in list(store.runs(tags, "attributes.status != 'FINISHED'", "attributes.status != 'FAILED'")):
+            if record := counted.get(run.info.run_id):
+                self._finish(record)
+        store.end_interrupted(tags)
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

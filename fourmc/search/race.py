@@ -33,7 +33,8 @@ class Recorder(Protocol):
     def ended(self, number: int, outcome: Outcome) -> str:
         """Keep the outcome, and return the id under which it is kept. Only then does the study count the trial."""
 
-    def counted(self, record: TrialRecord) -> None: ...
+    def counted(self, record: TrialRecord) -> None:
+        """From now on the trial will not run again, so it may be shown as finished."""
 
 
 @dataclass

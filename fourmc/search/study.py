@@ -44,7 +44,10 @@ class OpenTrial:
 
 
 class Study:
-    """One process at a time drives a study. So a trial that is running when the study opens was interrupted."""
+    """One process at a time drives a study, and a trial counts from the one write that stores its record.
+
+    So a trial that has no record when the study opens was interrupted, and runs again.
+    """
 
     def __init__(self, space: Space, sampler: SamplerName, seed: int, stored: optuna.Study | None = None) -> None:
         """Without `stored`, it is kept in memory."""
@@ -58,14 +61,13 @@ class Study:
         self.size = len(self._queue) if sampler == "grid" else space.size
         self._interrupted: dict[int, Params] = {}
         self._drawn: dict[int, str] = {}  # Each finished or open trial's parameters, by its number.
+        self._end_open_trials()
         for trial in self._study.get_trials(deepcopy=False):
-            if trial.state.is_finished() and "record" in trial.user_attrs:
+            if "record" in trial.user_attrs:
                 self._remember(trial.user_attrs)
                 self._drawn[self.records[-1].number] = _key(trial.params)
             elif "number" in trial.user_attrs:
                 self._interrupted[trial.user_attrs["number"]] = trial.params
-            if trial.state == TrialState.RUNNING:
-                self._study.tell(trial.number, state=TrialState.FAIL)
 
     @property
     def best(self) -> TrialRecord | None:
@@ -103,18 +105,31 @@ class Study:
             outcome.reason,
             run_id,
         )
+        if outcome.state == "pruned":
+            trial.handle.report(outcome.score, step=0)
         attributes = {"progress": asdict(outcome.progress), "record": asdict(record)}
         for name, value in attributes.items():
             trial.handle.set_user_attr(name, value)
-        if outcome.state == "pruned":
-            trial.handle.report(outcome.score, step=0)
-        score = outcome.score if outcome.state == "complete" else None
-        self._study.tell(trial.handle, score, _STATES[outcome.state])
         self._remember(attributes)
+        self._end(trial.handle.number, record)
         return record
 
+    def _end(self, optuna_number: int, record: TrialRecord) -> None:
+        score = record.score if record.state == "complete" else None
+        self._study.tell(optuna_number, score, _STATES[record.state])
+
+    def _end_open_trials(self) -> None:
+        # The next draw would take a waiting trial, whichever number its settings were queued for.
+        for _ in self._study.get_trials(deepcopy=False, states=(TrialState.WAITING,)):
+            self._study.ask()
+        for trial in self._study.get_trials(deepcopy=False, states=(TrialState.RUNNING,)):
+            if "record" in trial.user_attrs:
+                self._end(trial.number, TrialRecord(**trial.user_attrs["record"]))
+            else:
+                self._study.tell(trial.number, state=TrialState.FAIL)
+
     def _draw(self, number: int, params: Params | None, attempt: int) -> OpenTrial:
-        if params and not self._study.get_trials(deepcopy=False, states=(TrialState.WAITING,)):
+        if params:
             self._study.enqueue_trial(params)
         # A sampler for each draw, so that a resumed search goes on as an unbroken one would have.
         seed = (self._seed * 1_000_003 + attempt * 100_003) % 2**31 + number
