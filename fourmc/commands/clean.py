@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fourmc.tracking import registry
 from fourmc.tracking.models import StoredModel, delete_model, find_model, model_bytes
-from fourmc.tracking.store import FINISHED, Store
+from fourmc.tracking.store import FINISHED, WITH_MODEL, Store
 from fourmc.tracking.tags import Tag
 
 
@@ -20,8 +20,7 @@ class Reclaimable:
 
 def losing_models(store: Store) -> list[Reclaimable]:
     """The models of trials that are not the best of their study, not registered, and not in line for promotion."""
-    conditions = f"tags.`{Tag.MODEL}` LIKE 'm-%'", FINISHED
-    trials = list(store.runs({Tag.KIND: "trial"}, *conditions, order="metrics.score ASC"))
+    trials = list(store.runs({Tag.KIND: "trial"}, FINISHED, WITH_MODEL, order="metrics.score ASC"))
     best_of_study = {run.data.tags[Tag.STUDY]: run.data.tags[Tag.MODEL] for run in trials}
     kept = _registered(store) | set(best_of_study.values())
     for species in {run.data.tags[Tag.SPECIES] for run in trials}:

@@ -50,8 +50,7 @@ class Session:
                 _log.info("Reusing run %s, %s. --rerun runs it again.", found.run_id, step.name)
                 return found
             tags = {Tag.SPECIES: step.species, Tag.FINGERPRINT: step.fingerprint}
-            self.store.end_interrupted({Tag.KIND: step.kind, **tags})
-            with self.store.start(step.kind, step.name, step.species, tags) as run:
+            with self.store.restart(step.kind, step.name, step.species, tags) as run:
                 result = work(run)
                 run.log_json(RESULT_FILE, result.model_dump(mode="json"))
                 return result

@@ -13,7 +13,7 @@ from fourmc.tracking import registry, results
 from fourmc.tracking.loading import Location
 from fourmc.tracking.models import StoredModel, find_model, has_files, log_model
 from fourmc.tracking.registry import Version
-from fourmc.tracking.store import Store
+from fourmc.tracking.store import WITH_MODEL, Store
 from fourmc.tracking.tags import Tag
 
 _SHOWN, _KEPT = 6, 12  # Of a contest's standings: in the description, and in a tag, whose length is limited.
@@ -72,7 +72,7 @@ def shipped_digest(location: Location) -> str:
 def log_shipped(store: Store, location: Location) -> StoredModel:
     """MLflow can serve only what is in the store."""
     tags = {Tag.SHIPPED: shipped_digest(location)}
-    for logged in store.runs(tags, f"tags.`{Tag.MODEL}` LIKE 'm-%'"):
+    for logged in store.runs(tags, WITH_MODEL):
         if (model := find_model(store, logged.data.tags[Tag.MODEL])) and has_files(store, model):
             return model
     predictor = location.load()

@@ -29,8 +29,7 @@ def keep_partition(store: Store, parts: Partition) -> None:
     tags = {Tag.SPECIES: info.species, Tag.PARTITION: parts.key}
     with store.workspace.lock(parts.key):
         if not any(store.runs({Tag.KIND: "partition", **tags}, FINISHED)):
-            store.end_interrupted({Tag.KIND: "partition", **tags})
-            with store.at_top().start("partition", info.dataset, "partitions", tags) as run:
+            with store.at_top().restart("partition", info.dataset, "partitions", tags) as run:
                 run.log({"dataset": info.dataset, "split": info.split})
                 with run.artifacts() as folder:
                     parts.save(folder / PARTITION_FILE)

@@ -17,7 +17,7 @@ from fourmc.errors import UserError
 from fourmc.evaluation.contest import TOLERANCE
 from fourmc.tracking.connection import despite_collisions, is_missing
 from fourmc.tracking.models import StoredModel, find_model
-from fourmc.tracking.store import FINISHED, Store
+from fourmc.tracking.store import FINISHED, WITH_MODEL, Store
 from fourmc.tracking.tags import Tag
 from fourmc.tracking.workspace import ALIAS, MODEL_PREFIX, version_uri
 
@@ -81,7 +81,7 @@ def shortlist(store: Store, species: str, digest: str | None, size: int = 5) -> 
     `digest` keeps to one dataset as it is now. Models of a random split are left out: their validation windows
     overlap their training.
     """
-    conditions = [FINISHED, f"tags.`{Tag.MODEL}` LIKE 'm-%'", "params.split != 'random'"]
+    conditions = [FINISHED, WITH_MODEL, "params.split != 'random'"]
     if digest:
         conditions.append(f"params.dataset_digest = '{digest}'")
     found: list[str] = []

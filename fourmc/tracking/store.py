@@ -26,6 +26,7 @@ from fourmc.tracking.tags import Tag
 from fourmc.tracking.workspace import Workspace
 
 FINISHED = "attributes.status = 'FINISHED'"
+WITH_MODEL = f"tags.`{Tag.MODEL}` LIKE 'm-%'"
 _PAGE = 1000
 
 
@@ -124,6 +125,11 @@ class Store:
             every[Tag.PARENT] = parent
         plain = {str(key): value for key, value in every.items()}
         return self.handle(self.client.create_run(experiment_id, tags=plain, run_name=name))
+
+    def restart(self, kind: str, name: str, experiment: str, tags: Mapping[Any, str]) -> Run:
+        """A new run, in place of any interrupted one of this kind with these tags. Hold a lock on it."""
+        self.end_interrupted({Tag.KIND: kind, **tags})
+        return self.start(kind, name, experiment, tags)
 
     def resume(self, kind: str, name: str, experiment: str, tags: Mapping[Any, str]) -> Run:
         """The run of this kind with these tags, running again, or a new one. Hold a lock on it."""

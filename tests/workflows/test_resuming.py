@@ -30,10 +30,12 @@ def stopped_before(text, occurrence=1, killed=True):
 
     def stop(connection, cursor, statement, parameters, *rest):
         nonlocal seen
-        is_match = not statement.startswith("SELECT") and text in f"{statement} {parameters}"
-        seen += is_match
-        if seen >= occurrence if killed else is_match and seen == occurrence:
+        if killed and seen == occurrence:
             raise KeyboardInterrupt
+        if not statement.startswith("SELECT") and text in f"{statement} {parameters}":
+            seen += 1
+            if seen == occurrence:
+                raise KeyboardInterrupt
 
     event.listen(Engine, "before_cursor_execute", stop)
     try:
