@@ -1,7 +1,9 @@
-"""Write `workspace-1.tar.xz` into the current folder. Run it with the release 95b251d first on the path.
+"""Write `workspace-N.tar.xz` into the current folder. Give N, and put its release first on the path.
 
-The archive holds simulated windows only: an import, two unfinished studies, an experiment, a champion, a bundle, and
-the scores that the release gave.
+Each archive holds simulated windows only, and the scores that its release gave.
+
+1. 95b251d: an import, two unfinished studies, an experiment, a champion and a bundle.
+2. 59e5ae7: a 5mC champion, a shipped champion, a model fine-tuned from the base, an unfinished study and a bundle.
 """
 
 import contextlib
@@ -9,6 +11,7 @@ import json
 import re
 import shutil
 import sqlite3
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -28,11 +31,20 @@ tables:
 """
 
 
-def fill():
-    examples = planted_examples(400)
+def import_toy(name, species, seed=0, **options):
+    examples = planted_examples(400, seed)
     rows = [f"{window},{label}\n" for window, label in zip(decode(examples.windows), examples.labels, strict=True)]
-    Path("toy.csv").write_text("sequence,label\n" + "".join(rows))
-    workflows.import_dataset("toy", "simulated", table="toy.csv")
+    Path(f"{name}.csv").write_text("sequence,label\n" + "".join(rows))
+    workflows.import_dataset(name, species, table=f"{name}.csv", **options)
+
+
+def scores_of(model):
+    windows = decode(random_windows(8))
+    return dict(zip(windows, fourmc.load(model).predict(windows)["score"], strict=True))
+
+
+def fill_first():
+    import_toy("toy", "simulated")
     workflows.train("toy", settings={"filters": 4, "dense_units": 4, "epochs": 30, "batch_size": 32})
     workflows.promote("simulated")
     workflows.export("simulated", "bundle")
@@ -44,9 +56,23 @@ def fill():
     tiny = ("--set=epochs=1", "--set=filters=2", "--set=dense_units=2", "--set=lstm_size=2")
     with running(*FOURMC, "search", "--dataset", "toy", "--study", "killed", "--trials", 3, *tiny) as search:
         wait_until(lambda: "Trial 1/" in search.log() and len(trial_states()) == 4, search)
-    windows = decode(random_windows(8))
-    scores = fourmc.load("simulated").predict(windows)["score"]
-    Path("scores.json").write_text(json.dumps(dict(zip(windows, scores, strict=True))))
+    Path("scores.json").write_text(json.dumps(scores_of("simulated")))
+
+
+def fill_second():
+    import_toy("five", "simulated", code="5mC")
+    workflows.train("five", arch="logistic-regression", settings={"encoding": "nac"})
+    workflows.train("five", arch="logistic-regression", settings={"encoding": "binary"}, folds=2)
+    workflows.promote("simulated")
+    workflows.export("simulated", "bundle")
+    workflows.promote("E.coli")
+    import_toy("toy", "tuned", seed=3)
+    workflows.train("toy", init="base", settings={"epochs": 2})
+    workflows.promote("tuned")
+    options = ("--dataset=toy", "--study=killed", "--trials=40", "--arch=sgd", "--set=encoding=nac", "--jobs=1")
+    with running(*FOURMC, "search", *options) as search:
+        wait_until(lambda: "Trial 2/" in search.log(), search)
+    Path("scores.json").write_text(json.dumps({name: scores_of(name) for name in ("simulated", "E.coli", "tuned")}))
 
 
 def trial_states():
@@ -72,9 +98,9 @@ def anonymous(member):
 
 
 if __name__ == "__main__":
-    archive = Path("workspace-1.tar.xz").resolve()
+    archive = Path(f"workspace-{sys.argv[1]}.tar.xz").resolve()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        fill()
+        {"1": fill_first, "2": fill_second}[sys.argv[1]]()
         remove_local_paths(folder)
         with tarfile.open(archive, "w:xz") as tar:
             tar.add(".", filter=anonymous)
