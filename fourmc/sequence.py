@@ -1,4 +1,4 @@
-"""The alphabet and the window: 41 bases centred on a cytosine, held as codes 0 to 3."""
+"""The alphabet and the window: 41 bases centred on the base that a mark modifies, held as codes 0 to 3."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .errors import UserError
 
 MARK = "4mC"  # Unless a dataset names another.
+ADENINE_MARK = "6mA"
 BASES = "ACGT"
 A, C, G, T, AMBIGUOUS = range(5)
 FLANK = 20
@@ -20,6 +21,28 @@ Windows = NDArray[np.uint8]  # Shape (n, 41), with no ambiguous base.
 _CODE_OF_BYTE = bytes(BASES.index(chr(byte).upper()) if byte in b"ACGTacgt" else AMBIGUOUS for byte in range(256))
 _LETTERS = np.frombuffer(b"ACGTN", np.uint8)
 _ONE_HOT = np.eye(len(BASES), dtype=np.float32)
+
+
+def centre_of(mark: str) -> int:
+    """The code of the base that carries the mark: `A` for 6mA, and `C` for 4mC, 5mC or 5hmC."""
+    return A if mark.endswith("A") else C
+
+
+def base_name(mark: str) -> str:
+    """The base that carries the mark: "adenine" or "cytosine"."""
+    return "adenine" if centre_of(mark) == A else "cytosine"
+
+
+def centre_letter(mark: str) -> str:
+    """The base that carries the mark: "A" or "C"."""
+    return BASES[centre_of(mark)]
+
+
+def presumed_mark(inputs: Sequence[object]) -> str:
+    """For windows that come without a mark: 6mA if more of them are centred on A than on C, and otherwise 4mC."""
+    texts = [text.strip() for text in inputs if isinstance(text, str)]
+    centres = "".join([text[len(text) // 2] for text in texts if text]).upper()
+    return ADENINE_MARK if centres.count("A") > centres.count("C") else MARK
 
 
 def encode(text: bytes) -> Codes:
@@ -75,27 +98,27 @@ class ParsedWindows:
     notes: dict[int, str]  # By the index of the input.
 
 
-def parse_windows(inputs: Sequence[object]) -> ParsedWindows:
-    """Check and encode users' windows. Case and surrounding white space do not matter."""
+def parse_windows(inputs: Sequence[object], mark: str = MARK) -> ParsedWindows:
+    """Check and encode users' windows, centred on the mark's base. Case and surrounding white space do not matter."""
     texts = [text.strip() if isinstance(text, str) else "" for text in inputs]
     usable = np.fromiter(map(len, texts), np.int64, len(texts)) == WINDOW
     right_length = texts if usable.all() else [text for text in texts if len(text) == WINDOW]
     windows = encode("".join(right_length).encode("ascii", "replace")).reshape(-1, WINDOW)
-    valid = (windows[:, FLANK] == C) & (windows.max(axis=1, initial=0) < AMBIGUOUS)
+    valid = (windows[:, FLANK] == centre_of(mark)) & (windows.max(axis=1, initial=0) < AMBIGUOUS)
     usable[usable] = valid
-    notes = {index: _why_unusable(inputs[index]) for index in np.flatnonzero(~usable).tolist()}
+    notes = {index: _why_unusable(inputs[index], mark) for index in np.flatnonzero(~usable).tolist()}
     return ParsedWindows(windows[valid], usable, notes)
 
 
-def parse_window(text: str) -> Windows:
+def parse_window(text: str, mark: str = MARK) -> Windows:
     """One window, which must be usable. Shape (1, 41)."""
-    parsed = parse_windows([text])
+    parsed = parse_windows([text], mark)
     if parsed.notes:
         raise UserError(f"The window cannot be used: {parsed.notes[0]}.")
     return parsed.windows
 
 
-def _why_unusable(value: object) -> str:
+def _why_unusable(value: object, mark: str) -> str:
     if not isinstance(value, str):
         return "missing sequence" if value is None or value != value else "not text"
     text = value.strip()
@@ -104,4 +127,4 @@ def _why_unusable(value: object) -> str:
     for position, letter in enumerate(text, start=1):
         if letter not in "ACGTacgt":
             return f"base {position} is {letter!r}, not A, C, G or T"
-    return f"centre base is {text[FLANK].upper()}, not C"
+    return f"centre base is {text[FLANK].upper()}, not {centre_letter(mark)}"

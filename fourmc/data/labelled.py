@@ -12,7 +12,7 @@ from fourmc.formats.labels import Annotation, header_annotation, is_test_part, p
 from fourmc.formats.records import Batch, read_batches
 from fourmc.formats.streams import name_of
 from fourmc.formats.tables import Annotate
-from fourmc.sequence import FLANK, WINDOW, parse_windows
+from fourmc.sequence import FLANK, MARK, WINDOW, centre_letter, centre_of, parse_windows, presumed_mark
 
 Item = TypeVar("Item")
 
@@ -24,6 +24,7 @@ _NOTHING = Annotation(None, None)
 class Labelled(NamedTuple):
     examples: Examples
     in_test: Labels  # The windows that the file puts in its test part, if it names parts.
+    mark: str
 
 
 def read_labelled(
@@ -32,27 +33,29 @@ def read_labelled(
     skipped: list[str] | None = None,
     split_column: str | None = None,
     crop: bool = False,
+    mark: str | None = MARK,
 ) -> Labelled:
     """A file's windows, all with one `label`, or else with those of its label column or FASTA headers.
 
     A bad window is an error, unless there is a `skipped` list to take the reasons. `crop` keeps the central 41 bases of
-    longer windows.
+    longer windows. They must be centred on the base of `mark`; with None, the file's windows decide the mark.
     """
     parts, in_test = [], []
     for batch in read_batches(path, annotate=Annotate(split_column), longest=LONGEST_TO_CROP):
         if split_column and not isinstance(batch.annotations[0], Annotation):
             raise UserError(f"{name_of(path)} is not a table, so it has no {split_column!r}. Drop --split-column.")
-        _refuse_other_marks(path, batch.sequences)
-        parsed = parse_windows(list(map(_cropped, batch.sequences)) if crop else batch.sequences)
+        mark = mark or presumed_mark(batch.sequences)
+        _refuse_other_base(path, batch.sequences, mark)
+        parsed = parse_windows(list(map(_cropped, batch.sequences)) if crop else batch.sequences, mark)
         for index, note in parsed.notes.items():
             if skipped is None:
-                remedy = _remedy(batch.sequences[index])
+                remedy = _remedy(batch.sequences[index], mark)
                 raise UserError(f"{name_of(path)}, line {batch.lines[index]}: {note}. {remedy}")
             skipped.append(note)
         labels, tested = _labels_and_parts(path, batch, label)
         parts.append(Examples(parsed.windows, labels[parsed.usable]))
         in_test.append(tested[parsed.usable])
-    return Labelled(Examples.join(parts), np.concatenate(in_test))
+    return Labelled(Examples.join(parts), np.concatenate(in_test), mark or MARK)
 
 
 def _cropped(sequence: str) -> str:
@@ -66,18 +69,21 @@ def _can_be_cropped(sequence: str) -> bool:
     return WINDOW < len(sequence) <= LONGEST_TO_CROP and len(sequence) % 2 == 1 and sequence.isalpha()
 
 
-def _remedy(sequence: str) -> str:
-    if _can_be_cropped(sequence) and not parse_windows([_cropped(sequence)]).notes:
-        return f"To keep the {WINDOW} bases around its central C, import with --crop."
+def _remedy(sequence: str, mark: str) -> str:
+    if _can_be_cropped(sequence) and not parse_windows([_cropped(sequence)], mark).notes:
+        return f"To keep the {WINDOW} bases around its central {centre_letter(mark)}, import with --crop."
     return "Repair it, or import with --skip-bad-windows."
 
 
-def _refuse_other_marks(path: Path, sequences: Sequence[str]) -> None:
-    centres = [sequence[len(sequence) // 2 :][:1].upper() for sequence in _sample(sequences)]
-    if len(centres) > 1 and set(centres) == {"A"}:
+def _refuse_other_base(path: Path, sequences: Sequence[str], mark: str) -> None:
+    """A whole file of another mark is a mistake, which `--skip-bad-windows` must not hide."""
+    sample = _sample(sequences)
+    found = presumed_mark(sample)
+    centres = {sequence[len(sequence) // 2 :][:1].upper() for sequence in sample}
+    if len(sample) > 1 and centres == {centre_letter(found)} and centre_of(found) != centre_of(mark):
         raise UserError(
-            f"The windows of {name_of(path)} are centred on A, as those of a 6mA dataset are. "
-            "fourmc models cytosines only, so it cannot use them."
+            f"The windows of {name_of(path)} are centred on {centre_letter(found)}, as those of {found} are. "
+            f"Windows of {mark} have {centre_letter(mark)} in the middle. Check the file and the mark."
         )
 
 

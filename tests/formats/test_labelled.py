@@ -90,10 +90,17 @@ def test_a_window_past_the_limit_is_not_cropped():
 
 
 @pytest.mark.parametrize("skipped", [None, []])
-def test_a_6ma_dataset_is_told_what_fourmc_models(skipped):
-    path = table("seq,label", [f"{window[:20]}A{window[21:]}" for window in WINDOWS], "1100")
-    with pytest.raises(UserError, match=r"6mA.*models cytosines"):
-        read_labelled(path, skipped=skipped)
+def test_the_mark_decides_which_windows_a_file_may_hold(skipped):
+    adenines = [f"{window[:20]}A{window[21:]}" for window in WINDOWS]
+    path = table("seq,label", adenines, "1100")
+    assert contents(read_labelled(path, skipped=skipped, mark="6mA")) == (adenines, LABELS)
+    assert read_labelled(path, skipped=skipped, mark=None).mark == "6mA"
+    with pytest.raises(UserError, match=r"centred on A, as those of 6mA.*5mC have C"):
+        read_labelled(path, skipped=skipped, mark="5mC")
+    path = table("seq,label", WINDOWS, "1100")
+    assert read_labelled(path, skipped=skipped, mark=None).mark == "4mC"
+    with pytest.raises(UserError, match=r"centred on C.*6mA have A"):
+        read_labelled(path, skipped=skipped, mark="6mA")
 
 
 def test_predicting_does_not_mind_the_label_columns():
