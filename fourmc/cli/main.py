@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from fourmc import __version__
+from fourmc import __version__, progress
 from fourmc.cli import analysis, data, fitting, registry, scoring
 from fourmc.cli.parsing import take_debug
 from fourmc.errors import UserError, without_credentials
@@ -48,13 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     log = logging.getLogger("fourmc")
-    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.handlers, log.propagate = [_StandardError()], False
     # Epochs and folds are for someone who is watching.
     log.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.INFO)
     given = list(sys.argv[1:] if arguments is None else arguments)
     debug = take_debug(given)
     try:
-        with _unwinding_when_terminated():
+        with _unwinding_when_terminated(), progress.shown():
             app(given, prog_name="fourmc")
     except BrokenPipeError:
         sys.exit(128 + signal.SIGPIPE)
@@ -63,6 +63,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             error.__suppress_context__ = False
             print(without_credentials("".join(traceback.format_exception(error))), file=sys.stderr)
         sys.exit(f"Error: {without_credentials(_message(error))}")
+
+
+class _StandardError(logging.Handler):
+    """Looks the stream up for each line, since a progress bar replaces it to keep lines above the bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        logging.StreamHandler().emit(record)
 
 
 @contextmanager
