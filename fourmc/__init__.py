@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fourmc.training.neural.network import NetworkSettings
     from fourmc.workflows.datasets import load_dataset
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Classifier",
     "ClassifierSettings",

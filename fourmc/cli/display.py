@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fourmc.commands.import_dataset import Imported
     from fourmc.commands.promote import Promotion
-    from fourmc.commands.result import Result
     from fourmc.data.motifs import Motif
+    from fourmc.evaluation.result import Result
     from fourmc.models.card import Metrics
 
 

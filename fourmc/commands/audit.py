@@ -1,14 +1,14 @@
 """`data audit`: what in a dataset could make a model look better than it is."""
 
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
 from fourmc.data.audit import SplitLeak, audit_dataset
 from fourmc.data.shortcuts import FlankProfile
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.models.card import Metrics, Record
 from fourmc.tracking import results
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 
 

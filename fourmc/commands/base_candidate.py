@@ -6,8 +6,6 @@ from dataclasses import replace
 
 from fourmc.commands.ensemble import ensemble
 from fourmc.commands.fine_tune import FineTuning, fine_tuning
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
 from fourmc.commands.train import fit
 from fourmc.data.partition import Partition
 from fourmc.data.prior import fair_parts, seen_before
@@ -15,12 +13,14 @@ from fourmc.errors import UserError
 from fourmc.evaluation.contest import TOLERANCE, lead_interval
 from fourmc.evaluation.crossval import make_folds
 from fourmc.evaluation.metrics import ranking_metric, ranking_score
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.models.predictor import Predictor
 from fourmc.options import BASE, FitConfig, FoldConfig
 from fourmc.tracking import results
 from fourmc.tracking.models import StoredModel, load_model, model_card
 from fourmc.tracking.registry import resolve_uri
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
 from fourmc.training.architecture import FitJob
 from fourmc.training.folds import scoring_rows

@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 
 from fourmc.commands.evaluate import partition_for
-from fourmc.commands.result import Result
 from fourmc.commands.scored import Subject, score_subject
-from fourmc.commands.session import Session, Step
 from fourmc.data.dataset import Examples
 from fourmc.data.splits import held_out_groups
 from fourmc.errors import UserError
 from fourmc.evaluation.crossval import held_out_share
 from fourmc.evaluation.metrics import ranking_metric
 from fourmc.evaluation.paired import Evidence, Pair, Scored, over_folds, over_groups
+from fourmc.evaluation.result import Result
 from fourmc.evaluation.thresholds import reported_cutoff
 from fourmc.fingerprint import fingerprint
 from fourmc.options import DataConfig
 from fourmc.sequence import decode
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.scores import read_part
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
 
 MOST_COMPARED = 50

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
 from fourmc.data.partition import development_and_test
 from fourmc.data.splits import describe_split
 from fourmc.errors import UserError
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.options import DataConfig, FitConfig, SamplerName
 from fourmc.tracking import results
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.scores import log_fold_scores
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.architecture import DivergedError
 from fourmc.training.folds import Tuner, cross_validate

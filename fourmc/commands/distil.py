@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from fourmc.commands.session import Session
 from fourmc.commands.train import FitResult, Teacher, fit
 from fourmc.data.catalogue import main_benchmark
 from fourmc.errors import UserError
@@ -12,6 +11,7 @@ from fourmc.options import DataConfig, FitConfig, ModelConfig, TrainingConfig, V
 from fourmc.tracking.loading import locate
 from fourmc.tracking.models import load_model
 from fourmc.tracking.partitions import divide, fitted_on
+from fourmc.tracking.session import Session
 from fourmc.tracking.tags import Tag
 
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 
-from fourmc.commands.session import Session, Step
 from fourmc.commands.train import FitResult, log_fit
 from fourmc.data.partition import Partition
 from fourmc.fingerprint import fingerprint
@@ -11,6 +10,7 @@ from fourmc.options import FitConfig
 from fourmc.tracking import results
 from fourmc.tracking.models import StoredModel, load_model
 from fourmc.tracking.scores import read_out_of_fold
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.ensembling import ENSEMBLE, Candidate, pick_ensemble
 

@@ -7,9 +7,7 @@ from typing import Self
 import numpy as np
 
 from fourmc.commands.frames import id_prefix
-from fourmc.commands.result import Result
 from fourmc.commands.scored import score_from_table, seen_by_model
-from fourmc.commands.session import Session, Step
 from fourmc.data.dataset import Dataset, Examples, Labels
 from fourmc.data.library import Library
 from fourmc.data.overlap import overlapping
@@ -19,6 +17,7 @@ from fourmc.errors import UserError
 from fourmc.evaluation.assessment import Assessment, assess_scores
 from fourmc.evaluation.metrics import measure
 from fourmc.evaluation.paired import Scored
+from fourmc.evaluation.result import Result
 from fourmc.evaluation.thresholds import reported_cutoff
 from fourmc.fingerprint import digest, fingerprint
 from fourmc.models.card import Metrics, ModelCard
@@ -26,6 +25,7 @@ from fourmc.options import DataConfig, SplitKind
 from fourmc.tracking import results
 from fourmc.tracking.loading import Location, announced, locate
 from fourmc.tracking.partitions import divide
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 
 WITHOUT_OVERLAP = "test_without_overlap"

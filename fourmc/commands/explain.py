@@ -11,10 +11,9 @@ import numpy as np
 from pydantic import Field
 
 from fourmc.commands.evaluate import log_subject, partition_for
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
 from fourmc.data.dataset import Examples
 from fourmc.evaluation.assessment import Curves, curves
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.formats.atomic import atomic_path
 from fourmc.interpret import mutagenesis
@@ -24,6 +23,7 @@ from fourmc.models.ensemble import EnsembleScorer
 from fourmc.models.predictor import Predictor
 from fourmc.sequence import Windows, one_hot, parse_window
 from fourmc.tracking.loading import announced, locate
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
 from fourmc.training.ensembling import ENSEMBLE
 from fourmc.training.registry import ARCHITECTURES, registered

@@ -10,7 +10,6 @@ from fourmc.commands.import_dataset import ImportConfig, Imported, import_datase
 from fourmc.commands.pipeline import PipelineResult, Stages, pipeline
 from fourmc.commands.report import HTML_FILE, write_report
 from fourmc.commands.scan import ScanSummary, scan
-from fourmc.commands.session import Session
 from fourmc.data.methylome import Methylome
 from fourmc.data.partition import Partition
 from fourmc.data.seen import seen_by_shipped
@@ -22,6 +21,7 @@ from fourmc.tracking.models import load_model
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.scores import read_out_of_fold
+from fourmc.tracking.session import Session
 from fourmc.tracking.store import Store
 
 _SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK = "sites.bed", "discordant.tsv", "discordant.bed"

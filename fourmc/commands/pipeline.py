@@ -9,15 +9,14 @@ from fourmc.commands.distil import distil
 from fourmc.commands.ensemble import ensemble
 from fourmc.commands.evaluate import evaluate
 from fourmc.commands.promote import Promotion, Rivals, promote, standing
-from fourmc.commands.result import Result
 from fourmc.commands.search import search
-from fourmc.commands.session import Session
 from fourmc.commands.train import fit
 from fourmc.data.catalogue import main_benchmark
 from fourmc.data.library import Library
 from fourmc.data.partition import Partition
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest, fingerprint
 from fourmc.options import (
     BASE,
@@ -37,6 +36,7 @@ from fourmc.tracking import results
 from fourmc.tracking.models import StoredModel, find_model, model_card
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.registry import resolve_uri
+from fourmc.tracking.session import Session
 from fourmc.tracking.store import Run, Store
 from fourmc.tracking.tags import Tag
 from fourmc.training.members import architecture

@@ -9,20 +9,20 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from fourmc.commands.fine_tune import BASE_FILE
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
 from fourmc.commands.train import train
 from fourmc.data.catalogue import species_of
 from fourmc.data.corpus import Corpus, load_corpus
 from fourmc.data.seen import SEEN_FILE
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
+from fourmc.evaluation.result import Result
 from fourmc.evaluation.thresholds import fit_calibration
 from fourmc.fingerprint import digest, fingerprint
 from fourmc.formats.atomic import atomic_path
 from fourmc.models.card import Metrics
 from fourmc.models.predictor import calibrated
 from fourmc.options import BASE, DataConfig, FitConfig, Values
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings
 from fourmc.training.neural.pretrained.pretraining import BaseEpoch, pretrain

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fourmc.commands.result import RESULT_FILE, upgraded
 from fourmc.commands.run import RESULTS_FILE
 from fourmc.commands.versions import measured
 from fourmc.data.dataset import RARE_SHARE
 from fourmc.evaluation.contest import Contest
+from fourmc.evaluation.result import RESULT_FILE, upgraded
 from fourmc.models.card import CAVEAT
 from fourmc.reporting import comparisons, experiments, models, tables
 from fourmc.reporting.document import Block, Chapter, write_html, write_markdown, write_parts

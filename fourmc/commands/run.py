@@ -11,13 +11,13 @@ from typing import Any, TypedDict
 
 from fourmc.arguments import check_arguments
 from fourmc.commands.experiment_file import Cell, Experiment, Fields, Table, cells, find_experiment, with_data_folder
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session
 from fourmc.data.library import Library
 from fourmc.errors import UserError, unknown
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest
 from fourmc.options import ModelConfig
 from fourmc.parallel import INLINE
+from fourmc.tracking.session import Session
 from fourmc.tracking.tags import Tag
 from fourmc.training.naming import all_named, pinning
 from fourmc.training.outside import Outside

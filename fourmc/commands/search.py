@@ -6,10 +6,9 @@ import socket
 from dataclasses import asdict
 from functools import partial
 
-from fourmc.commands.result import RESULT_FILE, Result
-from fourmc.commands.session import Session
 from fourmc.commands.trials import TrialRecorder
 from fourmc.errors import UserError
+from fourmc.evaluation.result import RESULT_FILE, Result
 from fourmc.fingerprint import code_version, digest
 from fourmc.options import DataConfig, FitConfig, FoldConfig, SearchConfig, SpaceConfig, TrainingConfig
 from fourmc.search.definition import Request
@@ -21,6 +20,7 @@ from fourmc.search.study import Study, TrialRecord
 from fourmc.tracking import results
 from fourmc.tracking.connection import check_reachable
 from fourmc.tracking.partitions import divide, keep_partition
+from fourmc.tracking.session import Session
 from fourmc.tracking.store import Run
 from fourmc.tracking.tags import Tag
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourmc.commands.session import Session
 from fourmc.commands.train import FitResult, fit
 from fourmc.fingerprint import fingerprint
 from fourmc.models.card import METRICS, Metrics
 from fourmc.options import DataConfig, FitConfig
 from fourmc.tracking import results
 from fourmc.tracking.partitions import divide
+from fourmc.tracking.session import Session
 from fourmc.tracking.tags import Tag
 from fourmc.training.members import describe
 from fourmc.training.registry import registered

@@ -1,11 +1,11 @@
 """`select`: Deep4mC's feature selection and stacking on a whole dataset."""
 
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.options import DataConfig, Values
 from fourmc.reporting import selection
 from fourmc.tracking import results
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.classical.selection_study import study_selection
 from fourmc.training.classical.stack import StackSettings

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from fourmc.commands.fine_tune import base_name, base_path
 from fourmc.commands.pretrain import shared_corpus
-from fourmc.commands.session import Session, Step
 from fourmc.commands.train import FitResult, log_fit
 from fourmc.data.catalogue import main_benchmark, species_of
 from fourmc.data.corpus import Corpus
@@ -20,6 +19,7 @@ from fourmc.models.scorer import sigmoid
 from fourmc.options import FitConfig, ModelConfig, TrainingConfig, Values
 from fourmc.tracking import results
 from fourmc.tracking.partitions import keep_partition
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.background import unseen_cytosines
 from fourmc.training.members import Fit, architecture

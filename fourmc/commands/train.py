@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fourmc.commands.fine_tune import fine_tuning
-from fourmc.commands.result import Result
-from fourmc.commands.session import Session, Step
 from fourmc.data.partition import Partition
 from fourmc.data.prior import fair_parts
 from fourmc.errors import UserError
 from fourmc.evaluation.assessment import Assessment, assess
+from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.models.predictor import Predictor
 from fourmc.models.scorer import Scorer
 from fourmc.options import DataConfig, FitConfig, ModelConfig, Values
 from fourmc.tracking import results
 from fourmc.tracking.partitions import divide, keep_partition
+from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
 from fourmc.tracking.tags import Tag
 from fourmc.training.architecture import DivergedError, Epoch

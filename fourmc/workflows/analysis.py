@@ -14,8 +14,8 @@ from fourmc.options import DataConfig, File, Option, TrainingConfig, input_file,
 if TYPE_CHECKING:
     from fourmc.commands.compare import Comparison
     from fourmc.commands.explain import Explanation
-    from fourmc.commands.result import Result
     from fourmc.commands.select import SelectionResult
+    from fourmc.evaluation.result import Result
 
 View = Literal["curves", "mutagenesis", "attributions", "attention", "umap"]
 Metric = Literal["auc", "ap", "acc", "mcc", "f1", "precision", "recall", "specificity"]
@@ -40,7 +40,7 @@ def evaluate(
         >>> workflows.evaluate("E.coli", "lin2017/E.coli").metrics["test"].describe("auc")
     """
     from fourmc.commands.evaluate import evaluate, evaluate_scores
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     if dataset is None or (model is None) == (scores is None):
         raise UserError("Give --dataset, and either --model or --scores.")
@@ -76,7 +76,7 @@ def compare(
         >>> pair.difference, pair.interval, pair.p
     """
     from fourmc.commands.compare import compare, write_files
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session(rerun=rerun) as session:
         comparison = compare(session, [os.fspath(each) for each in models], dataset, part, metric, keep_overlap)
@@ -108,7 +108,7 @@ def explain(
         >>> workflows.explain("E.coli", "li2020/E.coli", view=["curves"], output="explanations").position_importance
     """
     from fourmc.commands.explain import explain_dataset, explain_window, write_files
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
     from fourmc.training.naming import named
 
     if (dataset is None) == (window is None):
@@ -144,7 +144,7 @@ def select(
         >>> workflows.select("lin2017/E.coli", folds=4).chosen
     """
     from fourmc.commands.select import select
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session(jobs, scheduler, rerun) as session:
         return select(session, DataConfig(dataset, split), settings or {}, folds, seed)
@@ -166,7 +166,7 @@ def report(
         >>> workflows.report()
     """
     from fourmc.commands.report import write_report
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session() as session:
         return write_report(session.store, Path(output), markdown, image_format=format)

@@ -154,7 +154,7 @@ def methylome(
     from fourmc.commands.import_dataset import ImportConfig
     from fourmc.commands.methylome import methylome
     from fourmc.commands.pipeline import Stages
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     source = ImportConfig.parse(
         {
@@ -191,7 +191,7 @@ def audit(dataset: Annotated[str, Option(o.DATASET.help, positional=True)], *, r
         >>> workflows.audit("lin2017/E.coli").duplicates
     """
     from fourmc.commands.audit import audit
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session(rerun=rerun) as session:
         return audit(session, dataset)

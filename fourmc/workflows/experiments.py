@@ -44,7 +44,7 @@ def run(
         >>> workflows.run("deep4mc-grid", budget="small")["tables"][0]["rows"][0]["result"]["metrics"]
     """
     from fourmc.commands.run import run_experiment
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session(jobs, scheduler, rerun) as session:
         return run_experiment(session, Path(file), budget, STEPS)

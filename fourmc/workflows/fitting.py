@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fourmc.commands.pipeline import PipelineResult
-    from fourmc.commands.result import Result
     from fourmc.commands.search import SearchResult
     from fourmc.commands.train import FitResult
+    from fourmc.evaluation.result import Result
 
 
 @command
@@ -73,7 +73,7 @@ def train(
     from fourmc.commands import train
     from fourmc.commands.frames import dataset_name
     from fourmc.commands.seeds import train_seeds
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
     from fourmc.training.naming import named, named_partners
     from fourmc.training.registry import ARCHITECTURES
 
@@ -136,7 +136,7 @@ def search(
     """
     from fourmc.commands.frames import dataset_name
     from fourmc.commands.search import search
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
     from fourmc.training.naming import named_each, named_partners
 
     partners = named_partners(partners)
@@ -209,7 +209,7 @@ def pipeline(
         >>> result.model, result.promotion.reason
     """
     from fourmc.commands.pipeline import Stages, dataset_for, pipeline
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
     from fourmc.training.naming import named, named_each, named_partners
 
     partners = named_partners(partners)
@@ -243,7 +243,7 @@ def distil(
         >>> workflows.distil("E.coli").metrics["validation"].describe("auc")
     """
     from fourmc.commands.distil import distil, write_bundle
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session(rerun=rerun) as session:
         student = distil(session, teacher, settings or {}, seed, test)
@@ -289,7 +289,7 @@ def cv(
     """
     from fourmc.commands.cv import Tuning, cv
     from fourmc.commands.frames import dataset_name
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
     from fourmc.training.naming import named, named_partners
 
     partners = named_partners(partners, arch)

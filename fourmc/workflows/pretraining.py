@@ -33,8 +33,8 @@ def pretrain(
         >>> workflows.pretrain({"filters": 32, "epochs": 2}, without=["S.cerevisiae"], folder="small-base").error
     """
     from fourmc.commands.pretrain import pretrain_base, write_base
-    from fourmc.commands.session import open_session
     from fourmc.data.catalogue import main_benchmark, species_of
+    from fourmc.tracking.session import open_session
 
     left_out = [species_of(main_benchmark(name)) for name in without]
     with open_session(rerun=rerun) as session:
@@ -67,9 +67,9 @@ def ship(
         >>> workflows.ship("E.coli", fine_tuning={"epochs": 3}, bundles="models").genome.recall
     """
     from fourmc.commands.distil import write_bundle
-    from fourmc.commands.session import open_session
     from fourmc.commands.ship import ship
     from fourmc.data.species import catalogue_species
+    from fourmc.tracking.session import open_session
 
     recipe = {
         "fine_tuning": fine_tuning,

@@ -34,7 +34,7 @@ def promote(
         >>> promotion.model, promotion.reason
     """
     from fourmc.commands.promote import appoint, promote, standing
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     if sum(option is not None for option in (dataset, version, model)) > 1:
         raise UserError("Give only one of --dataset, --version and --model.")
@@ -54,7 +54,7 @@ def models() -> "list[ListedModel]":
         >>> [row["model"] for row in workflows.models() if row["role"] == "champion"]
     """
     from fourmc.commands.models import list_models
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session() as session:
         return list_models(session.store)
@@ -68,7 +68,7 @@ def export(model: o.Model, output: Annotated[File, output_path("A new folder.")]
         >>> workflows.export("E.coli", "coli-bundle")
     """
     from fourmc.commands.export import export
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session() as session:
         export(session.store, os.fspath(model), Path(output))
@@ -82,7 +82,7 @@ def import_model(bundle: Annotated[File, input_file("A folder that `export` wrot
         >>> workflows.import_model("coli-bundle").changed
     """
     from fourmc.commands.import_model import import_model
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session() as session:
         return import_model(session.store, Path(bundle))
@@ -102,7 +102,7 @@ def clean(
         >>> sum(each.bytes for each in workflows.clean(yes=True))
     """
     from fourmc.commands.clean import losing_models, remove_models
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session() as session:
         losing = losing_models(session.store)

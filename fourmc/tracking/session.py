@@ -9,8 +9,8 @@ from typing import Any, Self, TypeVar
 
 from filelock import Timeout
 
-from fourmc.commands.result import RESULT_FILE, Result
 from fourmc.errors import UserError
+from fourmc.evaluation.result import RESULT_FILE, Result
 from fourmc.parallel import INLINE, Workers, open_workers
 from fourmc.tracking.connection import store_errors
 from fourmc.tracking.models import find_model, has_files
