@@ -38,6 +38,16 @@ def centre_letter(mark: str) -> str:
     return BASES[centre_of(mark)]
 
 
+def is_site(codes: Codes, centre: int) -> NDArray[np.bool_]:
+    """Where either strand has the base `centre`."""
+    return (codes == centre) | (codes == T - centre)
+
+
+def on_minus(codes: Codes) -> NDArray[np.bool_]:
+    """Of sites: those on a G or a T are the C or the A of the minus strand."""
+    return codes >= G
+
+
 def presumed_mark(inputs: Sequence[object]) -> str:
     """For windows that come without a mark: 6mA if more of them are centred on A than on C, and otherwise 4mC."""
     texts = [text.strip() for text in inputs if isinstance(text, str)]

@@ -15,9 +15,9 @@ from fourmc.data.reference import Reference, Sites
 from fourmc.formats.calls import Calls, read_calls
 from fourmc.formats.layouts import CallFormat
 from fourmc.formats.marks import UNNAMED, mark_of
-from fourmc.sequence import MARK, C, G
+from fourmc.sequence import MARK, T, base_name, centre_of, is_site
 
-# Where rows disagree about a base, the larger state wins. A row that is not on a cytosine only shows it sequenced.
+# Where rows disagree about a base, the larger state wins. A row off the mark's base only shows it sequenced.
 UNSEEN, SEQUENCED, UNMODIFIED, DOUBTFUL, MODIFIED = range(5)
 SHIFTS = (-1, 0, 1)
 UNKNOWN_CONTIG = "contig is not in the genome"
@@ -61,7 +61,7 @@ class Tally:
     modified: int = 0
     unmodified: int = 0
     lowest_fraction: float = 1.0
-    on_cytosine: Counter[int] = field(default_factory=Counter)  # Modified rows that are on a C, by trial shift.
+    on_base: Counter[int] = field(default_factory=Counter)  # Modified rows on the mark's base, by trial shift.
 
 
 class Evidence:
@@ -75,13 +75,17 @@ class Evidence:
             self._add(calls, tally)
         return tally
 
+    def can_be_marked(self, sites: Sites | slice = slice(None)) -> Labels:
+        """Where either strand has the wanted mark's base."""
+        return is_site(self.reference.codes[sites], centre_of(self.wanted.mark))
+
     def _add(self, calls: Calls, tally: Tally) -> None:
         starts, lengths = (each[calls.contigs] for each in self.reference.extents(calls.contig_names))
         known = starts >= 0
         inside = (calls.positions >= 0) & (calls.positions < lengths)
-        # Other rows are sent to the padding before the first contig, where there is no cytosine.
+        # Other rows are sent to the padding before the first contig, where there is no base.
         sites = np.where(inside, starts + calls.positions, 1)
-        on_cytosine = self._on_cytosine(sites, calls.strands)
+        on_base = self._on_base(sites, calls.strands)
         marked = self._has_mark(calls) & known
         modified, unmodified, weaknesses = self._judge(calls, marked)
         undetected = self._nothing_detected(calls)
@@ -89,7 +93,7 @@ class Evidence:
         states = np.full(len(sites), DOUBTFUL, np.uint8)
         states[modified] = MODIFIED
         states[unmodified] = UNMODIFIED
-        states[~on_cytosine] = SEQUENCED
+        states[~on_base] = SEQUENCED
         says_nothing = undetected
         if calls.format == "bedmethyl":
             # A pileup has a row for each code at a site. Another mark's absence says nothing about this one.
@@ -107,14 +111,14 @@ class Evidence:
         tally.unmodified += int(unmodified.sum())
         tally.lowest_fraction = float(np.fmin.reduce(calls.fraction[marked], initial=tally.lowest_fraction))
         for shift in SHIFTS:
-            tally.on_cytosine[shift] += int(self._on_cytosine(sites[modified] + shift, calls.strands[modified]).sum())
+            tally.on_base[shift] += int(self._on_base(sites[modified] + shift, calls.strands[modified]).sum())
         kept = np.ones(len(sites), bool)
         for reason, failing in (
             (UNKNOWN_CONTIG, ~known),
             ("position is outside its contig", ~inside),
             (NOTHING_DETECTED, undetected),
             (OTHER_MARK, ~marked),
-            ("not on a reference cytosine", ~on_cytosine),
+            (f"not on a reference {base_name(self.wanted.mark)}", ~on_base),
             *weaknesses,
         ):
             tally.dropped[reason] += int(np.count_nonzero(kept & failing))
@@ -151,6 +155,6 @@ class Evidence:
         sound = marked & ~np.any([failing for _, failing in weaknesses], axis=0)
         return sound & ~absent, sound & absent, weaknesses
 
-    def _on_cytosine(self, sites: Sites, strands: NDArray[np.int8]) -> Labels:
-        bases = self.reference.codes[sites]
-        return ((bases == C) & (strands >= 0)) | ((bases == G) & (strands <= 0))
+    def _on_base(self, sites: Sites, strands: NDArray[np.int8]) -> Labels:
+        bases, centre = self.reference.codes[sites], centre_of(self.wanted.mark)
+        return ((bases == centre) & (strands >= 0)) | ((bases == T - centre) & (strands <= 0))

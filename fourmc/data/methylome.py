@@ -25,7 +25,7 @@ _TYPICAL_GAP = 0.9
 
 @dataclass(frozen=True)
 class Methylome:
-    examples: Examples  # Every labelled cytosine of some or all blocks, so that positives have their true share.
+    examples: Examples  # Every labelled site of some or all blocks, so that positives have their true share.
     sites: Sites  # Of each example, in `reference`.
     reference: Reference
     training_only: Examples  # The positives of the other blocks.
@@ -42,14 +42,14 @@ def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilte
     tallies = [evidence.read(path) for path in ([calls] if isinstance(calls, Path) else calls)]
     check_calls(evidence, tallies, genome)
 
-    states, cytosines, unsequenced = evidence.states, reference.is_cytosine(), 0
+    states, markable, unsequenced = evidence.states, evidence.can_be_marked(), 0
     if tallies[0].format != "bedmethyl":
         # These formats list only what was detected, so silence is the evidence of absence.
         has_unknown_contigs = any(tally.dropped[UNKNOWN_CONTIG] for tally in tallies)
         for span in _unsequenced(reference, states, has_unknown_contigs):
             states[span] = DOUBTFUL
-            unsequenced += _count(cytosines[span])
-        states[cytosines & (states < UNMODIFIED)] = UNMODIFIED
+            unsequenced += _count(markable[span])
+        states[markable & (states < UNMODIFIED)] = UNMODIFIED
     labelled = (states == UNMODIFIED) | (states == MODIFIED)
     block_size = int(np.clip(len(states) // _BLOCKS_WANTED, _SMALLEST_BLOCK, _LARGEST_BLOCK))
     sampled = _sites_of_sampled_blocks(labelled, block_size, wanted.max_windows)
@@ -57,11 +57,11 @@ def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilte
     examples, sites = _examples(reference, states, sampled, block_size)
     training_only, _ = _examples(reference, states, other_calls, block_size)
 
-    all_cytosines, all_labelled = _count(cytosines), _count(labelled)
+    all_sites, all_labelled = _count(markable), _count(labelled)
     chosen = len(sampled) + len(other_calls)
     calls_left_out = _count(states == MODIFIED) - _count(states[sampled] == MODIFIED) - len(other_calls)
     dropped_sites = {
-        "weak or unidentified evidence, or none": all_cytosines - all_labelled - unsequenced,
+        "weak or unidentified evidence, or none": all_sites - all_labelled - unsequenced,
         "in a contig or a long stretch with no row, which was probably not sequenced": unsequenced,
         f"negatives in blocks left out to stay within {wanted.max_windows:,} windows": (
             all_labelled - chosen - calls_left_out
@@ -74,7 +74,7 @@ def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilte
         sites,
         reference,
         training_only,
-        megabases=sum(reference.lengths.values()) / 1e6 * len(examples) / all_cytosines,
+        megabases=sum(reference.lengths.values()) / 1e6 * len(examples) / all_sites,
         rows=sum(tally.rows for tally in tallies),
         dropped_rows=dict(sum((tally.dropped for tally in tallies), Counter[str]())),
         dropped_sites={reason: count for reason, count in dropped_sites.items() if count},

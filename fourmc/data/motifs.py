@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
-from fourmc.sequence import FLANK, Windows
+from fourmc.sequence import BASES, FLANK, Windows
 
 # Indexed by a set of bases, with A, C, G and T as bits 0 to 3.
 _IUPAC = "-ACMGRSVTWYHKDBN"
@@ -25,7 +25,7 @@ _LEAST_SHARE_CALLED = 0.15
 @dataclass(frozen=True)
 class Motif:
     pattern: str
-    position: int  # Of the methylated cytosine, from 1.
+    position: int  # Of the methylated base, from 1.
     sites: int
     called: int
 
@@ -49,7 +49,8 @@ def find_motifs(examples: Examples) -> list[Motif]:
         if not letters:
             break
         first, last = min(FLANK, *letters), max(FLANK, *letters)
-        pattern = "".join("C" if at == FLANK else _IUPAC[letters.get(at, _ANY)] for at in range(first, last + 1))
+        centre = BASES[examples.windows[0, FLANK]]
+        pattern = "".join(centre if at == FLANK else _IUPAC[letters.get(at, _ANY)] for at in range(first, last + 1))
         shape = Motif(pattern, FLANK + 1 - first, 0, 0)
         new, every = shape.matches(remaining.windows), shape.matches(examples.windows)
         explained = int(remaining.labels[new].sum())

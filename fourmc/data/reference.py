@@ -1,4 +1,4 @@
-"""A genome in memory, as one array, and the cytosines in it that have a whole window."""
+"""A genome in memory, as one array, and the windows of its sites."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.formats.genome import read_genome
-from fourmc.sequence import AMBIGUOUS, FLANK, C, Codes, G, cut_windows
+from fourmc.sequence import AMBIGUOUS, FLANK, Codes, cut_windows, is_site, on_minus
 
-Sites = NDArray[np.int64]  # Places in `Reference.codes`. A site on a G is the cytosine of the minus strand.
+Sites = NDArray[np.int64]  # Places in `Reference.codes`. A site on a G or a T is on the minus strand.
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,8 @@ class Reference:
             start += length + FLANK
         return cls(codes, starts, lengths)
 
-    def is_cytosine(self, sites: Sites | slice = slice(None)) -> Labels:
-        codes = self.codes[sites]
-        return (codes == C) | (codes == G)
-
     def is_minus(self, sites: Sites) -> Labels:
-        return self.codes[sites] == G
+        return on_minus(self.codes[sites])
 
     def windows(self, sites: Sites) -> Codes:
         """Each site's window, which may hold ambiguous bases."""
@@ -58,10 +54,10 @@ class Reference:
         return [names[owner] for owner in owners.tolist()], sites - starts[owners]
 
     def sample_negatives(self, count: int, positives: Examples, seed: int = 0) -> Examples:
-        """Up to `count` random cytosines, less any whose window is a known positive."""
+        """Up to `count` random sites of the positives' central base, less any whose window is one of theirs."""
         random = np.random.default_rng(seed)
         sites = random.choice(len(self.codes), min(len(self.codes), 10 * count), replace=False)
-        windows = self.windows(sites[self.is_cytosine(sites)][: 2 * count])
+        windows = self.windows(sites[is_site(self.codes[sites], positives.windows[0, FLANK])][: 2 * count])
         known = {window.tobytes() for window in positives.windows}
         usable = (windows.max(axis=1) < AMBIGUOUS) & np.array([window.tobytes() not in known for window in windows])
         windows = windows[usable][:count]

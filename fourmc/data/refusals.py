@@ -19,13 +19,13 @@ from fourmc.data.evidence import (
 )
 from fourmc.data.reference import Reference, Sites
 from fourmc.errors import UserError
-from fourmc.formats.marks import UNIDENTIFIED, UNNAMED, is_on_adenine, mark_of
-from fourmc.sequence import FLANK
+from fourmc.formats.marks import UNIDENTIFIED, UNNAMED, chemical_name, mark_of
+from fourmc.sequence import ADENINE_MARK, FLANK, MARK, A, base_name, centre_of
 
-_LEAST_SHARE_ON_CYTOSINES = 0.8
+_LEAST_SHARE_ON_BASE = 0.8
 _MOST_SHARE_CALLED = 0.6  # The widest motif in use, CHH, covers 56% of the cytosines.
 _CONTEXT = slice(FLANK - 2, FLANK + 3)
-# This many cytosines show nearly all of the 256 contexts. CHH has 56% of them.
+# This many sites show nearly all of the 256 contexts. CHH has 56% of them.
 _SAMPLED_SITES = 2000
 _LEAST_SHARE_OF_CONTEXTS = 0.7
 _WHOLE_PILEUP = "Give all that `modkit pileup` writes when it is run without --motif, --cpg or --include-bed."
@@ -36,7 +36,7 @@ def check_calls(evidence: Evidence, tallies: Sequence[Tally], genome: Path) -> N
     pileups = [tally.format == "bedmethyl" for tally in tallies]
     if any(pileups) and not all(pileups):
         raise UserError(
-            f"{files} mix bedMethyl with GFF3 or BED. A cytosine with no row is unlabelled in the first, and "
+            f"{files} mix bedMethyl with GFF3 or BED. A site with no row is unlabelled in the first, and "
             "unmethylated in the others. Give files of one kind."
         )
     for tally in tallies:
@@ -45,7 +45,7 @@ def check_calls(evidence: Evidence, tallies: Sequence[Tally], genome: Path) -> N
     _check_some_call(files, tallies, evidence.wanted.mark)
     for tally in tallies:
         if tally.modified:
-            _check_cytosines(tally, evidence.wanted.mark, genome)
+            _check_base(tally, evidence.wanted.mark, genome)
     if all(pileups):
         _check_whole_pileup(files, tallies, evidence)
     else:
@@ -70,8 +70,6 @@ def _check_contigs(tally: Tally, tallies: Sequence[Tally], reference: Reference,
 
 
 def _check_mark(files: str, tallies: Sequence[Tally], wanted: CallFilter) -> None:
-    if is_on_adenine(wanted.mark):
-        raise UserError(f"{wanted.mark} is a mark on adenines, and fourmc models cytosines. Name another with --code.")
     for tally in tallies:
         if tally.format == "bedmethyl" and set(tally.codes) == {UNNAMED} and wanted.code is None:
             raise UserError(f"{tally.path} does not name its mark in column 4. Name it, as in --code 4mC.")
@@ -84,12 +82,10 @@ def _check_mark(files: str, tallies: Sequence[Tally], wanted: CallFilter) -> Non
     marks = set(map(mark_of, codes))
     if wanted.mark in marks:
         raise UserError(f"No {wanted.mark} row of {files} is on a contig of the genome. Check the contigs' names.")
-    if any(mark.endswith("C") for mark in marks):
-        remedy = "To model another cytosine mark, name it with --code."
+    if others := sorted(filter(chemical_name, marks)):
+        remedy = f"To model another mark, name it, as in --code {others[0]}."
     else:
-        remedy = (
-            "fourmc models cytosines. Call 4mC with `ipdSummary --identify m4C`, or basecall with a model that has it."
-        )
+        remedy = "Call marks with `ipdSummary --identify m6A,m4C`, or basecall with a model that has yours."
     raise UserError(f"{files} has no {wanted.mark} rows. It has {found}. {remedy}")
 
 
@@ -100,7 +96,7 @@ def _any_marked(tallies: Sequence[Tally]) -> bool:
 def _unidentified(path: Path) -> UserError:
     return UserError(
         f"In {path}, no mark was identified: a row of type {UNIDENTIFIED} may be any mark, on any base. "
-        "Call the reads again with `ipdSummary --identify m4C`."
+        "Call the reads again with `ipdSummary --identify m6A,m4C`."
     )
 
 
@@ -126,54 +122,56 @@ def _check_some_call(files: str, tallies: Sequence[Tally], mark: str) -> None:
     raise UserError(f"No {mark} row of {files} is a call: {reasons}. Lower the minimums.")
 
 
-def _check_cytosines(tally: Tally, mark: str, genome: Path) -> None:
-    shares = {shift: tally.on_cytosine[shift] / tally.modified for shift in SHIFTS}
+def _check_base(tally: Tally, mark: str, genome: Path) -> None:
+    shares = {shift: tally.on_base[shift] / tally.modified for shift in SHIFTS}
     best = max(SHIFTS, key=lambda shift: (shares[shift], shift == 0))
-    found = f"Only {shares[0]:.0%} of the calls in {tally.path} are on a cytosine of {genome}"
-    if shares[best] >= _LEAST_SHARE_ON_CYTOSINES and shares[best] > shares[0] + 0.1:
+    found = f"Only {shares[0]:.0%} of the calls in {tally.path} are on {base_name(mark)}s of {genome}"
+    if shares[best] >= _LEAST_SHARE_ON_BASE and shares[best] > shares[0] + 0.1:
         raise UserError(
             f"{found}, but {shares[best]:.0%} are when shifted by {best:+}. The coordinates look shifted by one: "
             "GFF counts from 1 and BED from 0. Correct the file."
         )
-    if shares[0] < _LEAST_SHARE_ON_CYTOSINES:
+    if shares[0] < _LEAST_SHARE_ON_BASE:
         if mark == UNIDENTIFIED:
             raise _unidentified(tally.path)
+        other = MARK if centre_of(mark) == A else ADENINE_MARK
         raise UserError(
-            f"{found}. This looks like the wrong genome, another version of it, or a mark that is not on cytosines. "
-            "Give the assembly that the calls were made on."
+            f"{found}. This looks like the wrong genome, another version of it, or a mark on another base. "
+            f"Give the assembly that the calls were made on, or name their mark, as in --code {other}."
         )
 
 
 def _check_some_uncalled(files: str, evidence: Evidence) -> None:
-    """No enzyme marks most cytosines, but a pileup that was cut down to its first columns lists them."""
+    """No enzyme marks most sites of its base, but a pileup that was cut down to its first columns lists them."""
     called = np.count_nonzero(evidence.states == MODIFIED)
-    share = called / np.count_nonzero(evidence.reference.is_cytosine())
+    share = called / np.count_nonzero(evidence.can_be_marked())
+    base = base_name(evidence.wanted.mark)
     if share > _MOST_SHARE_CALLED:
         raise UserError(
-            f"{files} calls {share:.0%} of the genome's cytosines, so it seems to list unmethylated ones too. "
+            f"{files} calls {share:.0%} of the genome's {base}s, so it seems to list unmethylated ones too. "
             "Give a bedMethyl file, or only the methylated rows."
         )
 
 
 def _check_whole_pileup(files: str, tallies: Sequence[Tally], evidence: Evidence) -> None:
-    """A pileup's unmodified rows are the only negatives, so they must stand for all the genome's cytosines."""
-    reference = evidence.reference
+    """A pileup's unmodified rows are the only negatives, so they must stand for all the genome's sites."""
+    reference, base = evidence.reference, base_name(evidence.wanted.mark)
     sites = np.flatnonzero(evidence.states >= UNMODIFIED)
-    spanned = np.count_nonzero(reference.is_cytosine(slice(sites[0], sites[-1] + 1)))
+    spanned = np.count_nonzero(evidence.can_be_marked(slice(sites[0], sites[-1] + 1)))
     lacks_zeros = min(tally.lowest_fraction for tally in tallies) > 0 and len(sites) < spanned / 2
     if lacks_zeros or not any(tally.unmodified for tally in tallies):
         raise UserError(
-            f"{files} lacks the rows of unmethylated cytosines, so this pileup was filtered to methylated rows. "
+            f"{files} lacks the rows of unmethylated {base}s, so this pileup was filtered to methylated rows. "
             f"{_WHOLE_PILEUP} Or keep only the rows that you accept as calls, and give their first six columns as BED, "
-            "where every row is methylated and a cytosine with no row is not."
+            "where every row is methylated and a site with no row is not."
         )
     random = np.random.default_rng(0)
     covered = random.choice(sites, min(len(sites), _SAMPLED_SITES), replace=False)
     places = random.integers(len(reference.codes), size=20 * _SAMPLED_SITES)
-    typical = places[reference.is_cytosine(places)][: len(covered)]
+    typical = places[evidence.can_be_marked(places)][: len(covered)]
     if _contexts(reference, covered) < _LEAST_SHARE_OF_CONTEXTS * _contexts(reference, typical):
         raise UserError(
-            f"{files} covers only some motifs, so a model would learn nothing of other cytosines, and would call "
+            f"{files} covers only some motifs, so a model would learn nothing of other {base}s, and would call "
             f"them at random. {_WHOLE_PILEUP}"
         )
 

@@ -39,7 +39,7 @@ def layout_of(path: Path, rows: bytes) -> Layout:
         if _DUPLEX_PATTERN.fullmatch(cells[3]):
             raise UserError(
                 f"{path} is from `modkit pileup-hemi`: its rows count patterns such as {cells[3].decode()!r} on both "
-                "strands of a motif, not marks on single cytosines. Give the output of `modkit pileup`."
+                "strands of a motif, not marks on single bases. Give the output of `modkit pileup`."
             )
         return Layout("bedmethyl", len(cells), counts)
     lines = rows.splitlines()

@@ -33,7 +33,3 @@ def are_marks(names: set[str]) -> bool:
     codes = set(map(without_motif, names)) - {UNNAMED}
     are_all_codes = bool(codes) and codes <= {*_MODKIT_CODES, UNIDENTIFIED}
     return are_all_codes or any(map(chemical_name, names))
-
-
-def is_on_adenine(mark: str) -> bool:
-    return mark.endswith("A")

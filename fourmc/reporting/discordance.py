@@ -9,6 +9,7 @@ from fourmc.data.motifs import Motif
 from fourmc.interpret.discordance import EXPECTED_FROM, KINDS, NOT_CALLED, NOT_EXPECTED, UNEXPECTED_UP_TO, Discordance
 from fourmc.reporting.document import Block, Chapter
 from fourmc.reporting.plot import PALETTE, Plot, styled
+from fourmc.sequence import base_name
 
 _DRAWN_CONTIGS = 12
 _COLOURS = {NOT_CALLED: PALETTE[0], NOT_EXPECTED: PALETTE[3]}
@@ -36,7 +37,8 @@ def by_motif(found: Discordance, motifs: Sequence[Motif]) -> pd.DataFrame:
 
 def _blocks(found: Discordance, motifs: Sequence[Motif], lengths: Mapping[str, int]) -> Iterator[Block]:
     yield (
-        f"Each of {found.judged:,} labelled cytosines was scored by a model that was not fitted on its genomic block. "
+        f"Each of {found.judged:,} labelled {base_name(found.sites.mark)}s was scored by a model that was not fitted "
+        "on its genomic block. "
         f"{found.found[NOT_CALLED]:,} scored at least {EXPECTED_FROM} but were not called: a bound protein may protect "
         f"them, or too few reads may cover them. {found.found[NOT_EXPECTED]:,} were called but scored at most "
         f"{UNEXPECTED_UP_TO}: they are likely false, or belong to a motif too rare to be learned."

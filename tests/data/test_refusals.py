@@ -11,9 +11,9 @@ CPG = [site for site in CYTOSINES if GENOME[site[0] - (site[1] == "-") :][:2] ==
 FAULTS = {
     "has NC_1, and genome.fa has chr": [gff(*site, contig="NC_1") for site in SITES],
     "shifted by one": [gff(at + 1, strand) for at, strand in SITES],
-    "no 4mC rows.*m6A.*ipdSummary --identify m4C": [gff(*site, kind="m6A") for site in SITES],
+    "no 4mC rows.*m6A.*--code 6mA": [gff(*site, kind="m6A") for site in SITES],
     "no 4mC rows.*5mC.*--code": [bed(*site, "5mC") for site in SITES],
-    "no mark was identified.*ipdSummary --identify m4C": [gff(*site, kind="modified_base") for site in SITES],
+    "no mark was identified.*ipdSummary --identify m6A,m4C": [gff(*site, kind="modified_base") for site in SITES],
     "line 3": [gff(*SITES[0]), gff(*SITES[1]), "chr\tbroken"],
     "line 2: the interval is not one base": ["chr 5 6", "chr 9 9"],
     "column 4 looks like": [f"chr\t{at}\t{at + 1}\t{95 * (at in STARTS)}" for at in SOME],
@@ -44,10 +44,16 @@ def test_the_wrong_genome_is_named():
         read([gff(*site) for site in SITES], random_sequence(20_000, seed=1))
 
 
-@pytest.mark.parametrize(("code", "cause"), [("modified_base", "no mark was identified"), ("m6A", "models cytosines")])
-def test_a_code_that_is_not_on_cytosines_does_not_blame_the_genome(code, cause):
-    with pytest.raises(UserError, match=cause):
-        read([gff(at, "+", kind=code) for at in range(100, 9000, 50)], code=code)
+def test_unidentified_rows_do_not_blame_the_genome():
+    with pytest.raises(UserError, match="no mark was identified"):
+        read([gff(at, "+", kind="modified_base") for at in range(100, 9000, 50)], code="modified_base")
+
+
+def test_calls_on_the_other_base_are_told_which_mark_to_name():
+    with pytest.raises(UserError, match=r"on cytosines.*--code 6mA"):
+        read([bed(at + 2, "+") for at in STARTS[::2]] + [bed(at + 1, "-") for at in STARTS[::2]])
+    with pytest.raises(UserError, match=r"on adenines.*--code 4mC"):
+        read([bed(*site) for site in SITES], code="6mA")
 
 
 @pytest.mark.parametrize("gap", ["\t", " "])
