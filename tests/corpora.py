@@ -8,6 +8,7 @@ import numpy as np
 from fourmc.data.corpus import build_corpus
 from fourmc.data.genomes import GenomeSample, genome_files, read_stretches
 from fourmc.data.partition import partition
+from fourmc.sequence import FLANK, A
 from tests.toys import planted_dataset, write_fasta
 
 
@@ -15,6 +16,12 @@ def toy_partitions():
     names = ("li2020/E.coli", "lv2020/F.vesca")
     datasets = [planted_dataset(1000, 2 * seed, name, name.split("/")[1]) for seed, name in enumerate(names)]
     return {dataset.name: partition(dataset) for dataset in datasets}
+
+
+def adenine_partitions():
+    dataset = planted_dataset(1000, 6, "lv2020-6mA/F.vesca", "F.vesca")
+    dataset.examples.windows[:, FLANK] = A
+    return {dataset.name: partition(replace(dataset, mark="6mA"))}
 
 
 def toy_genome():

@@ -3,18 +3,20 @@
 import logging
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
 from fourmc.commands.fine_tune import BASE_FILE
 from fourmc.commands.train import train
-from fourmc.data.catalogue import species_of
+from fourmc.data.catalogue import benchmark_mark, published_odds, target_of
 from fourmc.data.corpus import Corpus, load_corpus
+from fourmc.data.partition import Partition
 from fourmc.data.seen import SEEN_FILE
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
+from fourmc.evaluation.neighbour import NeighbourRule, neighbour_rule
 from fourmc.evaluation.result import Result
 from fourmc.evaluation.thresholds import fit_calibration
 from fourmc.fingerprint import digest, fingerprint
@@ -22,6 +24,7 @@ from fourmc.formats.atomic import atomic_path
 from fourmc.models.card import Metrics
 from fourmc.models.predictor import calibrated
 from fourmc.options import BASE, DataConfig, FitConfig, Values
+from fourmc.sequence import MARK
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings
@@ -35,13 +38,15 @@ shared_corpus = cache(load_corpus)
 
 
 class PretrainResult(Result):
-    """An error is 1 - AUC on the validation part, as a geometric mean over `benchmarks`."""
+    """An error is 1 - AUC on the validation part, as a geometric mean over the `benchmarks` of one mark."""
 
     windows: int
     parameters: int
     benchmarks: dict[str, dict[str, Metrics]]  # Each under "validation", and "test" and "default" where measured.
-    error: float
-    default_error: float | None  # That of `train` with its defaults.
+    errors: dict[str, float]  # By mark.
+    error: float  # That of 4mC.
+    default_error: float | None  # That of `train` with its defaults, on 4mC.
+    neighbour_rules: dict[str, NeighbourRule]  # By benchmark, on its test part.
 
 
 def pretrain_base(
@@ -55,9 +60,9 @@ def pretrain_base(
 
     def work(run: Run) -> PretrainResult:
         def on_epoch(epoch: BaseEpoch) -> None:
-            error = _error([auc for name, auc in epoch.validation_auc.items() if not name.startswith(_NOT_JUDGED)])
+            error = _errors(epoch.validation_auc)[MARK]
             run.log(series={"epoch_loss": {epoch.number: epoch.loss}, "epoch_validation_error": {epoch.number: error}})
-            _log.info("Epoch %d of %d: validation error %.4f", epoch.number, resolved.epochs, error)
+            _log.info("Epoch %d of %d: 4mC validation error %.4f", epoch.number, resolved.epochs, error)
 
         run.log(resolved.model_dump() | {"without": ", ".join(without), "seed": seed})
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
@@ -94,14 +99,17 @@ def _judge(
     found = {name: _measure(network, corpus, name, test) for name in names}
     for name in names if compare else ():
         found[name]["default"] = train(session, DataConfig(name), FitConfig(), test=False).metrics["validation"]
+    errors = _errors({name: each["validation"].auc for name, each in found.items()})
     return PretrainResult(
         run_id=run_id,
         dataset="every benchmark",
         windows=sum(map(len, corpus.train.values())),
         parameters=sum(math.prod(array.shape) for layer in network.weights.values() for array in layer),
         benchmarks=found,
-        error=_error([each["validation"].auc for each in found.values()]),
-        default_error=_error([each["default"].auc for each in found.values()]) if compare else None,
+        errors=errors,
+        error=errors[MARK],
+        default_error=_errors({name: each["default"].auc for name, each in found.items()})[MARK] if compare else None,
+        neighbour_rules={name: _neighbour_rule(corpus.partitions[name]) for name in names if test},
     )
 
 
@@ -110,8 +118,12 @@ def _measure(network: BaseNetwork, corpus: Corpus, name: str, test: bool) -> dic
     parts = {"validation": (partition.validation, partition.info.split_label)}
     if test:
         parts["test"] = (partition.test, partition.info.test_label)
-    logits = {part: network.logits(examples.windows, species_of(name))[name] for part, (examples, _) in parts.items()}
+    logits = {part: network.logits(examples.windows, target_of(name))[name] for part, (examples, _) in parts.items()}
     calibration = fit_calibration(partition.validation.labels, logits["validation"])
+    # Negatives overlap more often than positives, so a purged validation part can have another balance than its source.
+    positives = partition.validation.positives
+    shift = math.log(published_odds(name) * (len(partition.validation) - positives) / positives)
+    calibration = calibration.model_copy(update={"intercept": calibration.intercept + shift})
     found = {}
     for part, (examples, label) in parts.items():
         groups = held_out_groups(examples, partition.info.split)
@@ -119,6 +131,15 @@ def _measure(network: BaseNetwork, corpus: Corpus, name: str, test: bool) -> dic
     return found
 
 
-def _error(aucs: Sequence[float]) -> float:
-    errors = [1 - auc for auc in aucs]
-    return geometric_mean(errors) if all(errors) else 0.0
+def _neighbour_rule(partition: Partition) -> NeighbourRule:
+    groups = held_out_groups(partition.test, partition.info.split)
+    return neighbour_rule(partition.train, partition.test, partition.info.test_label, groups)
+
+
+def _errors(aucs: Mapping[str, float]) -> dict[str, float]:
+    """From the AUCs by benchmark to the error by mark."""
+    by_mark: dict[str, list[float]] = {}
+    for name, auc in aucs.items():
+        if not name.startswith(_NOT_JUDGED):
+            by_mark.setdefault(benchmark_mark(name), []).append(1 - auc)
+    return {mark: geometric_mean(errors) if all(errors) else 0.0 for mark, errors in by_mark.items()}

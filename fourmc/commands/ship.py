@@ -6,7 +6,7 @@ from dataclasses import replace
 from fourmc.commands.fine_tune import base_name, base_path
 from fourmc.commands.pretrain import shared_corpus
 from fourmc.commands.train import FitResult, log_fit
-from fourmc.data.catalogue import main_benchmark, species_of
+from fourmc.data.catalogue import main_benchmark, species_of, target_of
 from fourmc.data.corpus import Corpus
 from fourmc.data.partition import Partition
 from fourmc.data.splits import held_out_groups
@@ -21,7 +21,7 @@ from fourmc.tracking import results
 from fourmc.tracking.partitions import keep_partition
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
-from fourmc.training.background import unseen_cytosines
+from fourmc.training.background import unseen_sites
 from fourmc.training.members import Fit, architecture
 from fourmc.training.neural.pretrained.base import BaseNetwork
 from fourmc.training.neural.pretrained.students import StudentRecipe, fit_student, fit_teacher
@@ -43,6 +43,7 @@ class ShipResult(FitResult):
 
 def ship(session: Session, species: str, base: str, fields: Values, seed: int, test: bool) -> ShipResult:
     recipe, dataset = StudentRecipe.parse(fields), main_benchmark(species)
+    target = target_of(dataset)
     student = ModelConfig("lookup", architecture(ModelConfig("lookup", recipe.student)).model_dump())
     config = FitConfig(student, TrainingConfig(partners=recipe.partners, seed=seed))
     if (path := base_path(base)) is None:
@@ -56,8 +57,8 @@ def ship(session: Session, species: str, base: str, fields: Values, seed: int, t
         run.log({"genome_weight": recipe.genome_weight, "offset": recipe.offset, "fine_tuning": recipe.fine_tuning})
         keep_partition(session.store, partition)
         start = time.perf_counter()
-        teacher = fit_teacher(BaseNetwork.load(path), corpus, species, recipe, seed)
-        scorer = fit_student(teacher, corpus, species, recipe, seed)
+        teacher = fit_teacher(BaseNetwork.load(path), corpus, target, recipe, seed)
+        scorer = fit_student(teacher, corpus, target, recipe, seed)
         trained = finish_model(config, partition, Fit(scorer, [], "CPU"), None, time.perf_counter() - start)
         result = log_fit(run, trained, partition, test)
         validation, info = partition.validation, partition.info
@@ -75,7 +76,9 @@ def _partition(corpus: Corpus, dataset: str, base: str) -> Partition:
     """The main benchmark's held-out parts, with the credit of all that the species learns from."""
     own, species = corpus.partitions[dataset], species_of(dataset)
     others = [
-        parts.info for name, parts in corpus.partitions.items() if species_of(name) == species and name != dataset
+        parts.info
+        for name, parts in corpus.partitions.items()
+        if target_of(name) == target_of(dataset) and name != dataset
     ]
     credits = [each.credit for each in (own.info, *others)]
     credits.append("The base network also learned from the other species' benchmarks.")
@@ -89,7 +92,7 @@ def _partition(corpus: Corpus, dataset: str, base: str) -> Partition:
 def _genome_test(predictor: Predictor, corpus: Corpus, partition: Partition) -> GenomeTest | None:
     if (sample := corpus.genomes.get(partition.info.species)) is None:
         return None
-    cytosines = unseen_cytosines(sample.test, partition)
+    cytosines = unseen_sites(sample.test, partition)
     sites = partition.test.windows[partition.test.labels]
     cutoff = predictor.stringency().score
     return GenomeTest(

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fourmc.data.catalogue import fetch_file
+from fourmc.data.catalogue import fetch_file, source_folder
 from fourmc.errors import UserError
 from fourmc.formats.genome import read_genome
-from fourmc.sequence import AMBIGUOUS, FLANK, C, Codes, G, Windows, cut_windows
+from fourmc.sequence import AMBIGUOUS, FLANK, Codes, Windows, centre_of, cut_windows, is_site, on_minus
 
 STRETCH = 5_000
 # Shorter contigs are organelles and scraps, which one copy of a genome has and the next lacks.
@@ -27,6 +27,10 @@ class GenomeFile:
     file: str
     sequence_sha256: str  # Of the bases, so that any copy of the assembly will do, whatever its names and format.
     url: str
+
+    @property
+    def relative_path(self) -> Path:
+        return Path("genomes", self.file)
 
 
 @dataclass(frozen=True)
@@ -46,18 +50,14 @@ def genome_files() -> dict[str, GenomeFile]:
 
 
 def fetch_genome(species: str) -> Path:
-    """The file, downloaded if need be."""
-    entry = genome_files()[species]
-    return fetch_file(Path("genomes", entry.file), entry.url, sha256=None)
+    """The path of a verified copy, downloaded if need be."""
+    _fetch_stretches(species)
+    return source_folder() / genome_files()[species].relative_path
 
 
 def load_genome_sample(species: str) -> GenomeSample:
     """The same parts on every call."""
-    entry, path = genome_files()[species], fetch_genome(species)
-    stretches = read_stretches(path)
-    if hashlib.sha256(stretches.data).hexdigest() != entry.sequence_sha256:
-        raise UserError(f"{path} does not match its checksum. Delete it, or save {entry.url} in its place.")
-    stretches = np.random.default_rng(0).permutation(stretches)
+    stretches = np.random.default_rng(0).permutation(_fetch_stretches(species))
     held_out = min(int(_HELD_OUT_SHARE * len(stretches)), _MOST_HELD_OUT)
     validation, test, train = np.split(stretches, [held_out, 2 * held_out])
     return GenomeSample(train[:_MOST_FOR_TRAINING], validation, test)
@@ -71,9 +71,22 @@ def read_stretches(path: Path) -> Codes:
     return np.concatenate([np.empty(0, np.uint8), *whole]).reshape(-1, STRETCH)
 
 
-def cytosine_windows(stretches: Codes) -> Windows:
-    """The window of every cytosine, on both strands, that lies wholly in one row and has no ambiguous base."""
-    rows, offsets, minus = np.nonzero(stretches[:, FLANK:-FLANK, None] == [C, G])
+def site_windows(stretches: Codes, mark: str) -> Windows:
+    """The window of every base that could carry the mark, on both strands, if it is in one row and unambiguous."""
+    rows, offsets = np.nonzero(is_site(stretches[:, FLANK:-FLANK], centre_of(mark)))
     positions = rows * stretches.shape[1] + FLANK + offsets
-    windows = cut_windows(stretches.ravel(), positions, minus == 1)
+    windows = cut_windows(stretches.ravel(), positions, on_minus(stretches.ravel()[positions]))
     return windows[windows.max(axis=1, initial=0) < AMBIGUOUS]
+
+
+def _fetch_stretches(species: str) -> Codes:
+    entry = genome_files()[species]
+
+    def read(path: Path) -> Codes | None:
+        try:
+            stretches = read_stretches(path)
+        except UserError:
+            return None  # Such as a proxy's error page, or half a gzip file.
+        return stretches if hashlib.sha256(stretches.data).hexdigest() == entry.sequence_sha256 else None
+
+    return fetch_file(entry.relative_path, entry.url, read)

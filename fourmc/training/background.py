@@ -1,4 +1,4 @@
-"""The cytosines that stand for a scan: held-out real genome where the catalogue has one, else simulated DNA."""
+"""The windows that stand for a scan: held-out real genome where the catalogue has one, else simulated DNA."""
 
 import logging
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fourmc.data.catalogue import benchmarks, source_folder
-from fourmc.data.genomes import GenomeFile, cytosine_windows, genome_files, load_genome_sample
+from fourmc.data.genomes import GenomeFile, genome_files, load_genome_sample, site_windows
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import Partition
 from fourmc.data.prior import seen_before
@@ -43,15 +43,16 @@ def background_for(partition: Partition) -> Background | None:
     is_benchmark = info.dataset in benchmarks()
     entry = genome_files().get(catalogue_species(info.species))
     stretches = _validation_stretches(entry, source_folder()) if entry else None
-    if stretches is not None and len(windows := unseen_cytosines(stretches, partition)) >= _FEWEST_WINDOWS:
+    if stretches is not None and len(windows := unseen_sites(stretches, partition)) >= _FEWEST_WINDOWS:
         windows = windows[np.random.default_rng(0).permutation(len(windows))[:_MOST_WINDOWS]]
         return Background(windows, "real", "background" if is_benchmark else "negatives")
-    return Background(background_windows(partition.train.windows), "simulated", "both" if is_benchmark else "negatives")
+    simulated = background_windows(partition.train.windows, info.mark)
+    return Background(simulated, "simulated", "both" if is_benchmark else "negatives")
 
 
-def unseen_cytosines(stretches: Codes, partition: Partition) -> Windows:
+def unseen_sites(stretches: Codes, partition: Partition) -> Windows:
     """Benchmarks take many of their negatives from the very regions that the genome samples cover."""
-    windows = cytosine_windows(stretches)
+    windows = site_windows(stretches, partition.info.mark)
     trained_on = np.concatenate([partition.train.windows, partition.pooled.windows])
     return windows[~overlapping(windows, trained_on) & ~seen_before(partition, windows)]
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from fourmc.data.dataset import Examples
-from fourmc.data.genomes import cytosine_windows
+from fourmc.data.genomes import site_windows
 from fourmc.data.shortcuts import outer_flanks
-from fourmc.sequence import FLANK, WINDOW, C, Windows, kmer_codes, reverse_complement
+from fourmc.sequence import FLANK, WINDOW, Windows, kmer_codes, reverse_complement
 
 _CHUNK = 1 << 16
 _HIGHEST_MUTATION_RATE = 0.15
 _MARKOV_ORDER = 3
-_CHAINS, _CHAIN_LENGTH = 500, 90  # Some 10,000 cytosines, of which a tenth of a percent can still be counted.
+_CHAINS, _CHAIN_LENGTH = 500, 90  # Some 10,000 sites, of which a tenth of a percent can still be counted.
 
 
 def synthetic_windows(real: Examples, count: int, seed: int) -> Windows:
@@ -28,12 +28,12 @@ def synthetic_windows(real: Examples, count: int, seed: int) -> Windows:
         )
         mutated = random.random(chunk.shape, np.float32) < random.uniform(0, _HIGHEST_MUTATION_RATE, (len(chunk), 1))
         chunk[mutated] = random.integers(4, size=mutated.sum())
-    windows[:, FLANK] = C
+    windows[:, FLANK] = real.windows[0, FLANK]
     return windows
 
 
-def background_windows(real: Windows) -> Windows:
-    """The cytosines of simulated DNA, from a Markov chain with the composition of the real windows' outer bases."""
+def background_windows(real: Windows, mark: str) -> Windows:
+    """The mark's base in simulated DNA, from a Markov chain with the composition of the real windows' outer bases."""
     ends = outer_flanks(real)
     words = kmer_codes(np.concatenate([ends, reverse_complement(ends)]), _MARKOV_ORDER + 1)
     counts = 1 + np.bincount(words.ravel(), minlength=4 ** (_MARKOV_ORDER + 1)).reshape(-1, 4)
@@ -42,4 +42,4 @@ def background_windows(real: Windows) -> Windows:
     for position in range(_CHAIN_LENGTH):
         chains[:, position] = random.multinomial(1, counts[contexts] / counts[contexts].sum(1, keepdims=True)).argmax(1)
         contexts = (4 * contexts + chains[:, position]) % len(counts)
-    return cytosine_windows(chains)
+    return site_windows(chains, mark)

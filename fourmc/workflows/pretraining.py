@@ -7,6 +7,7 @@ from annotated_types import Ge, Le
 
 from fourmc import options as o
 from fourmc.arguments import command
+from fourmc.errors import unknown
 from fourmc.options import BASE, Option, TrainingConfig
 
 if TYPE_CHECKING:
@@ -33,10 +34,12 @@ def pretrain(
         >>> workflows.pretrain({"filters": 32, "epochs": 2}, without=["S.cerevisiae"], folder="small-base").error
     """
     from fourmc.commands.pretrain import pretrain_base, write_base
-    from fourmc.data.catalogue import main_benchmark, species_of
+    from fourmc.data.species import FULL_NAMES, catalogue_species
     from fourmc.tracking.session import open_session
 
-    left_out = [species_of(main_benchmark(name)) for name in without]
+    left_out = list(map(catalogue_species, without))
+    if strangers := set(left_out) - set(FULL_NAMES):
+        raise unknown("benchmark species", min(strangers), FULL_NAMES)
     with open_session(rerun=rerun) as session:
         result = pretrain_base(session, settings or {}, left_out, seed, test, compare)
         if folder:
@@ -68,7 +71,6 @@ def ship(
     """
     from fourmc.commands.distil import write_bundle
     from fourmc.commands.ship import ship
-    from fourmc.data.species import catalogue_species
     from fourmc.tracking.session import open_session
 
     recipe = {
@@ -79,7 +81,7 @@ def ship(
         "student": student or {},
     }
     with open_session(rerun=rerun) as session:
-        result = ship(session, catalogue_species(species), base, recipe, seed, test)
+        result = ship(session, species, base, recipe, seed, test)
         if bundles:
             write_bundle(result.model, Path(bundles))
         return result

@@ -2,23 +2,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
-from fourmc.data.corpus import build_corpus, held_out_windows
+from fourmc.data.corpus import NEVER_LEARNED, build_corpus, held_out_windows
 from fourmc.data.dataset import Examples
-from fourmc.data.genomes import STRETCH, cytosine_windows, genome_files, load_genome_sample
+from fourmc.data.genomes import STRETCH, genome_files, load_genome_sample, site_windows
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import partition
 from fourmc.data.seen import SeenWindows
 from fourmc.data.shortcuts import flank_composition_scores, flank_profile
 from fourmc.errors import UserError
 from fourmc.evaluation.metrics import ranking_score
-from fourmc.sequence import FLANK, WINDOW, C, decode, encode, reverse_complement
+from fourmc.sequence import FLANK, WINDOW, A, C, decode, encode, reverse_complement
 from fourmc.training.background import background_for
-from tests.corpora import mirror_genome, toy_genome, toy_partitions
+from tests.corpora import adenine_partitions, mirror_genome, toy_genome, toy_partitions
 from tests.toys import other_strand, planted_dataset, random_sequence, random_windows, write_fasta
 
 
-def test_cytosine_windows_are_those_of_both_strands():
+@pytest.mark.parametrize("mark", ["4mC", "6mA"])
+def test_site_windows_are_those_of_both_strands(mark):
     text = random_sequence(150) + "N" + random_sequence(149, seed=1)
     expected = [
         strand[start : start + WINDOW]
@@ -26,8 +28,8 @@ def test_cytosine_windows_are_those_of_both_strands():
         for strand in (row, other_strand(row))
         for start in range(len(row) - WINDOW + 1)
     ]
-    expected = [window for window in expected if window[FLANK] == "C" and "N" not in window]
-    assert sorted(decode(cytosine_windows(encode(text.encode()).reshape(3, 100)))) == sorted(expected)
+    expected = [window for window in expected if window[FLANK] == mark[-1] and "N" not in window]
+    assert sorted(decode(site_windows(encode(text.encode()).reshape(3, 100), mark))) == sorted(expected)
 
 
 def test_any_copy_of_the_assembly_gives_the_same_parts(folder, monkeypatch):
@@ -49,7 +51,7 @@ def test_every_genome_of_the_catalogue_loads(mirror):
 
 def test_the_background_is_real_and_unseen_where_there_is_a_genome(folder, monkeypatch):
     mirror_genome(folder, monkeypatch, "E.coli", {"I": random_sequence(100_000)})
-    held_out = cytosine_windows(load_genome_sample("E.coli").validation)
+    held_out = site_windows(load_genome_sample("E.coli").validation, "4mC")
     coli, strawberry = toy_partitions().values()
     background = background_for(replace(coli, pooled=Examples(held_out[:1000], np.zeros(1000, bool))))
     assert (background.kind, background.set_on) == ("real", "background")
@@ -73,26 +75,54 @@ def test_a_genome_that_cannot_be_had_is_reported_and_simulated(folder, monkeypat
 def test_the_corpus_is_clear_of_every_held_out_window():
     partitions, genome = toy_partitions(), toy_genome()
     first, second = partitions.values()
-    genomic = cytosine_windows(genome.train)
+    genomic = site_windows(genome.train, "4mC")
     spoilers = np.concatenate([reverse_complement(first.train.windows[:7]), genomic[:5]])
     test = Examples.join([second.test, Examples(spoilers, np.zeros(12, bool))])
     partitions["lv2020/F.vesca"] = replace(second, test=test)
     corpus = build_corpus(partitions, {"E.coli": genome})
     assert len(corpus.train["li2020/E.coli"]) == len(first.train) - 7
     assert len(corpus.train["lv2020/F.vesca"]) == len(second.train)
-    negatives = corpus.genomic_negatives["E.coli"]
+    negatives = corpus.genomic_negatives["E.coli", "4mC"]
     assert len(genomic) - 30 < len(negatives) <= len(genomic) - 5
     assert not overlapping(negatives, held_out_windows(partitions.values())).any()
 
 
+def test_the_example_of_a_new_species_purges_the_corpus_and_is_not_learned():
+    partitions = toy_partitions()
+    coli = partitions["li2020/E.coli"]
+    rose = partition(planted_dataset(200, 40, NEVER_LEARNED, "R.chinensis"))
+    corpus = build_corpus(partitions | {NEVER_LEARNED: replace(rose, test=coli.train[:9])}, {})
+    assert list(corpus.train) == list(partitions)
+    assert len(corpus.train["li2020/E.coli"]) == len(coli.train) - 9
+
+
+def test_each_mark_has_genomic_negatives_on_its_own_base_that_are_clear_of_the_held_out_stretches():
+    genome = toy_genome()
+    genome.train[0, :500] = reverse_complement(genome.test[1, -500:])
+    corpus = build_corpus(toy_partitions() | adenine_partitions(), {"F.vesca": genome})
+    for mark, centre in (("4mC", C), ("6mA", A)):
+        negatives, every = corpus.genomic_negatives["F.vesca", mark], site_windows(genome.train, mark)
+        assert (negatives[:, FLANK] == centre).all()
+        assert len(negatives) == (~overlapping(every, sliding_window_view(genome.test[1], WINDOW))).sum() < len(every)
+
+
+@pytest.mark.parametrize("kind", ["real", "simulated"])
+def test_the_background_of_6ma_is_adenines(folder, monkeypatch, kind):
+    mirror_genome(folder, monkeypatch, "E.coli", {"I": random_sequence(100_000)})
+    (parts,) = adenine_partitions().values()
+    background = background_for(replace(parts, info=replace(parts.info, species="E.coli")) if kind == "real" else parts)
+    assert background.kind == kind
+    assert (background.windows[:, FLANK] == A).all()
+
+
 def test_a_species_that_is_left_out_gives_nothing():
     corpus = build_corpus(toy_partitions(), {"E.coli": toy_genome()}, without=["E.coli"])
-    assert (corpus.species, corpus.genomic_negatives) == (["F.vesca"], {})
+    assert (corpus.targets, corpus.genomic_negatives) == ([("F.vesca", "4mC")], {})
 
 
 def test_every_window_that_overlaps_a_recorded_one_is_seen(folder):
     genome = encode(random_sequence(6000).encode())
-    every = np.lib.stride_tricks.sliding_window_view(genome, WINDOW)
+    every = sliding_window_view(genome, WINDOW)
     stretch, held_out = genome[None, 4000:5001], every[4500:4501]
     SeenWindows.record([every[:3000:100], stretch], held_out).save(folder / "seen.npz")
     record = SeenWindows.load(folder / "seen.npz")

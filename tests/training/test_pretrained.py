@@ -3,10 +3,12 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from fourmc.data.catalogue import target_of
 from fourmc.data.dataset import Examples
+from fourmc.data.species import Target
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.sequence import FLANK, WINDOW, one_hot
-from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings
+from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings, weights_of
 from fourmc.training.neural.pretrained.pretraining import pretrain
 from fourmc.training.neural.pretrained.students import StudentRecipe, fit_student, fit_teacher
 from fourmc.training.neural.pretrained.tasks import NO_TASK, draw_epoch, swap_flanks, task_names
@@ -28,10 +30,10 @@ def base(corpus):
 
 def test_only_positives_of_a_species_with_a_genome_serve_two_tasks(corpus):
     tasks = task_names(corpus)
-    rows = draw_epoch(corpus, corpus.species, tasks, 0, np.random.default_rng(0))
+    rows = draw_epoch(corpus, corpus.targets, tasks, 0, np.random.default_rng(0))
     names = dict(enumerate(tasks)) | {NO_TASK: None}
-    kinds = zip(rows.species, rows.tasks, rows.labels, strict=True)
-    assert {(corpus.species[species], names[own], names[other], label) for species, (own, other), label in kinds} == {
+    kinds = zip(rows.targets, rows.tasks, rows.labels, strict=True)
+    assert {(str(corpus.targets[at]), names[own], names[other], label) for at, (own, other), label in kinds} == {
         ("E.coli", "li2020/E.coli", "genome/E.coli", 1),
         ("E.coli", "li2020/E.coli", None, 0),
         ("E.coli", "genome/E.coli", None, 0),
@@ -50,7 +52,7 @@ def test_flanks_move_only_within_a_class_and_never_near_the_site():
 
 def test_the_base_learns_every_benchmark(base, corpus):
     for name, parts in corpus.partitions.items():
-        logits = base.logits(parts.validation.windows, name.split("/")[1])[name]
+        logits = base.logits(parts.validation.windows, target_of(name))[name]
         assert ranking_score(parts.validation, logits) > 0.85
 
 
@@ -72,14 +74,28 @@ def test_a_saved_base_folds_into_a_network_for_one_task(base, folder):
     base.save(folder / "base.npz")
     windows = random_windows(50)
     network = BaseNetwork.load(folder / "base.npz").single_task("F.vesca", "lv2020/F.vesca")
-    expected = base.logits(windows, "F.vesca")["lv2020/F.vesca"]
+    expected = base.logits(windows, Target("F.vesca", "4mC"))["lv2020/F.vesca"]
     np.testing.assert_allclose(network.predict_on_batch(one_hot(windows))[:, 0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("F.vesca:6mA", 4), ("new:6mA", 4), ("E.coli:6mA", 4), ("new", 1.5), ("E.coli:5mC", 1.5)]
+)
+def test_a_new_target_starts_from_those_of_its_mark_or_else_of_its_base(name, expected):
+    targets = [Target("E.coli", "4mC"), Target("F.vesca", "4mC"), Target("F.vesca", "6mA")]
+    weights = weights_of(SMALL.build_multitask(3, 3))
+    weights["species"][0][:] = [[1], [2], [4]]
+    weights["tasks"][1][:] = [1, 2, 4]
+    base = BaseNetwork(SMALL, targets, ["li2020/E.coli", "lv2020/F.vesca", "genome/F.vesca:6mA"], weights)
+    network = base.single_task(name, "mine")
+    assert network.get_layer("position").get_weights()[0] - weights["position"][0] == pytest.approx(expected, abs=1e-5)
+    assert network.get_layer("output").get_weights()[1] == pytest.approx(expected)
 
 
 def test_a_student_follows_its_teacher(base, corpus):
     recipe = StudentRecipe(fine_tuning={"epochs": 1}, student={"windows": 10_000, "width": 32, "batch_size": 128})
-    teacher = fit_teacher(base, corpus, "E.coli", recipe)
-    student = fit_student(teacher, corpus, "E.coli", recipe)
+    teacher = fit_teacher(base, corpus, Target("E.coli", "4mC"), recipe)
+    student = fit_student(teacher, corpus, Target("E.coli", "4mC"), recipe)
     validation = corpus.partitions["li2020/E.coli"].validation
     assert student.weights.pairs.shape == (WINDOW - 1, 16, 32)
     assert np.corrcoef(student.logits(validation.windows), teacher.logits(validation.windows))[0, 1] > 0.9

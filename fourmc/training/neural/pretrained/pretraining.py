@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from fourmc.data.catalogue import species_of
+from fourmc import progress
+from fourmc.data.catalogue import target_of
 from fourmc.data.corpus import Corpus
 from fourmc.training.architecture import DivergedError
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings, weights_of, with_weights
@@ -37,14 +38,14 @@ def pretrain(
 
     With `start`, that network is trained further, on a corpus that may hold only some of its tasks.
     """
-    species = start.species if start else corpus.species
+    targets = start.targets if start else corpus.targets
     tasks = start.tasks if start else task_names(corpus)
 
     def rows_of(epoch: int) -> TaskRows:
-        return draw_epoch(corpus, species, tasks, settings.swap_share, np.random.default_rng([seed, epoch]))
+        return draw_epoch(corpus, targets, tasks, settings.swap_share, np.random.default_rng([seed, epoch]))
 
     keras.utils.set_random_seed(seed)
-    model = settings.build_multitask(len(species), len(tasks))
+    model = settings.build_multitask(len(targets), len(tasks))
     if start:
         with_weights(model, start.weights)
     steps = math.ceil(len(rows_of(1).labels) / settings.batch_size)
@@ -54,24 +55,24 @@ def pretrain(
     if checkpoint and checkpoint.exists():
         _restore(state, checkpoint)
     run_epoch = _epoch_function(model, optimizer, settings.batch_size)
-    for number in range(int(optimizer.iterations) // steps + 1, settings.epochs + 1):
+    for number in progress.track(range(int(optimizer.iterations) // steps + 1, settings.epochs + 1), "Pretraining"):
         rows = rows_of(number)
-        loss = float(run_epoch(rows.windows, rows.species, rows.tasks, rows.labels)) / steps
+        loss = float(run_epoch(rows.windows, rows.targets, rows.tasks, rows.labels)) / steps
         if not math.isfinite(loss):
             raise DivergedError(f"the loss became {loss} in epoch {number}")
         if checkpoint:
             _save(state, checkpoint)
         if on_epoch:
-            network = BaseNetwork(settings, species, tasks, weights_of(model))
+            network = BaseNetwork(settings, targets, tasks, weights_of(model))
             on_epoch(BaseEpoch(number, loss, validation_auc(network, corpus)))
-    return BaseNetwork(settings, species, tasks, weights_of(model))
+    return BaseNetwork(settings, targets, tasks, weights_of(model))
 
 
 def validation_auc(network: BaseNetwork, corpus: Corpus) -> dict[str, float]:
     found = {}
     for name in corpus.train:
         validation = corpus.partitions[name].validation
-        logits = network.logits(validation.windows, species_of(name))[name]
+        logits = network.logits(validation.windows, target_of(name))[name]
         found[name] = float(roc_auc_score(validation.labels, logits))
     return found
 
@@ -85,15 +86,15 @@ def _optimizer(settings: BaseSettings, steps: int) -> keras.optimizers.Optimizer
 
 
 def _epoch_function(model: keras.Model, optimizer: keras.optimizers.Optimizer, size: int) -> Callable[..., tf.Tensor]:
-    def run_epoch(windows: tf.Tensor, species: tf.Tensor, tasks: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+    def run_epoch(windows: tf.Tensor, targets: tf.Tensor, tasks: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         total = tf.constant(0.0)
         for start in tf.range(0, len(labels), size):
             batch = slice(start, start + size)
             with tf.GradientTape() as tape:
-                logits = model([windows[batch], species[batch, None]], training=True)
+                logits = model([windows[batch], targets[batch, None]], training=True)
                 logits = tf.gather(logits, tf.maximum(tasks[batch], 0), batch_dims=1)
-                targets = tf.broadcast_to(labels[batch, None], tf.shape(logits))
-                losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
+                wanted = tf.broadcast_to(labels[batch, None], tf.shape(logits))
+                losses = tf.nn.sigmoid_cross_entropy_with_logits(wanted, logits)
                 loss = tf.reduce_sum(tf.where(tasks[batch] == NO_TASK, 0.0, losses)) / size
             gradients = tape.gradient(loss, model.trainable_variables)
             optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients])

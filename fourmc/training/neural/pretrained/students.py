@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from fourmc.data.catalogue import main_benchmark
+from fourmc.data.catalogue import benchmark_mark, main_benchmark
 from fourmc.data.corpus import Corpus
 from fourmc.data.dataset import Examples
+from fourmc.data.species import Target
 from fourmc.models.card import Record
 from fourmc.models.scorer import Logits, Scorer
 from fourmc.sequence import Windows
@@ -39,42 +40,43 @@ class StudentRecipe(Record):
 @dataclass(frozen=True)
 class Teacher:
     network: BaseNetwork
-    species: str
+    target: Target
     task_weights: Mapping[str, float]
     partners: Sequence[Scorer]
     offset: float = 0
 
     def logits(self, windows: Windows) -> Logits:
-        by_task = self.network.logits(windows, self.species)
+        by_task = self.network.logits(windows, self.target)
         mixed = np.sum([weight * by_task[task] for task, weight in self.task_weights.items()], axis=0)
         members = [mixed, *(partner.logits(windows) for partner in self.partners)]
         return np.asarray(np.mean(members, axis=0) - self.offset, np.float32)
 
 
-def fit_teacher(base: BaseNetwork, corpus: Corpus, species: str, recipe: StudentRecipe, seed: int = 0) -> Teacher:
+def fit_teacher(base: BaseNetwork, corpus: Corpus, target: Target, recipe: StudentRecipe, seed: int = 0) -> Teacher:
     network = base
     if recipe.fine_tuning is not None:
         settings = BaseSettings.parse(base.settings.model_dump() | _FINE_TUNING | recipe.fine_tuning)
-        network = pretrain(corpus.only(species), settings, seed=seed, start=base)
-    weights = {main_benchmark(species): 1.0}
-    if species in corpus.genomes:
-        weights = {main_benchmark(species): 1 - recipe.genome_weight, genome_task(species): recipe.genome_weight}
-    job = FitJob(corpus.examples_of(species), None, seed)
+        network = pretrain(corpus.only(target), settings, seed=seed, start=base)
+    benchmark = main_benchmark(str(target))
+    weights = {benchmark: 1.0}
+    if target in corpus.genomic_negatives:
+        weights = {benchmark: 1 - recipe.genome_weight, genome_task(target): recipe.genome_weight}
+    job = FitJob(corpus.examples_of(target), None, seed)
     partners = [settings_class(arch).parse(settings).fit(job).export() for arch, settings in recipe.partners.items()]
-    return Teacher(network, species, weights, partners, recipe.offset)
+    return Teacher(network, target, weights, partners, recipe.offset)
 
 
-def fit_student(teacher: Teacher, corpus: Corpus, species: str, recipe: StudentRecipe, seed: int = 0) -> Scorer:
-    job = FitJob(_parents(corpus, species, np.random.default_rng(seed)), None, seed, teacher=teacher)
+def fit_student(teacher: Teacher, corpus: Corpus, target: Target, recipe: StudentRecipe, seed: int = 0) -> Scorer:
+    job = FitJob(_parents(corpus, target, np.random.default_rng(seed)), None, seed, teacher=teacher)
     return LookupSettings.parse(recipe.student).fit(job).export()
 
 
-def _parents(corpus: Corpus, species: str, random: np.random.Generator) -> Examples:
-    parts = [corpus.examples_of(species)]
+def _parents(corpus: Corpus, target: Target, random: np.random.Generator) -> Examples:
+    parts = [corpus.examples_of(target)]
     if (missing := _FEWEST_PARENTS - len(parts[0])) > 0:
-        everything = Examples.join(corpus.train.values())
+        everything = Examples.join(each for name, each in corpus.train.items() if benchmark_mark(name) == target.mark)
         parts.append(everything[random.permutation(len(everything))[:missing]])
-    if species in corpus.genomic_negatives:
-        windows = random.permutation(corpus.genomic_negatives[species])[:_MOST_GENOMIC_PARENTS]
+    if target in corpus.genomic_negatives:
+        windows = random.permutation(corpus.genomic_negatives[target])[:_MOST_GENOMIC_PARENTS]
         parts.append(Examples(windows, np.zeros(len(windows), bool)))
     return Examples.join(parts)
