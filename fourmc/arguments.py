@@ -56,7 +56,7 @@ def _converted(parameter: inspect.Parameter, value: Any) -> Any:
     from pydantic import TypeAdapter, ValidationError
 
     try:
-        return TypeAdapter(parameter.annotation).validate_python(value)
+        return TypeAdapter(parameter.annotation, config={"arbitrary_types_allowed": True}).validate_python(value)
     except ValidationError as error:
         raise UserError(f"{parameter.name} = {value!r}: {error.errors()[0]['msg']}.") from None
 

@@ -5,18 +5,18 @@ An option is declared here once: its type, bounds and help in an alias, and its 
 This module imports nothing heavy, so that `--help` is quick.
 """
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from types import ModuleType
+from typing import Annotated, Any, Literal, NamedTuple
 
 from annotated_types import Ge, Gt, Le, Lt
 
 from fourmc.errors import UserError
-
-if TYPE_CHECKING:
-    from fourmc.training.outside import Outside
 
 # The members of two ensembles with neighbouring seeds must not coincide.
 SEED_STRIDE = 1000
@@ -81,9 +81,33 @@ class DataConfig:
     pool: Pool = ()
 
 
+class OwnArch(str):
+    """The name of a user's architecture, which carries its class by value, so that a worker needs none of its files.
+
+    Only the name is ever stored.
+    """
+
+    class Code(NamedTuple):
+        settings: type
+        helpers: dict[str, ModuleType]  # The user's modules that its functions import.
+
+    pickled: bytes
+    files: dict[str, bytes]  # Its source.
+    digest: str
+
+    @cached_property
+    def unpickled(self) -> Code:
+        code: OwnArch.Code = pickle.loads(self.pickled)
+        return code
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "unpickled"}
+
+
+ArchName = OwnArch | str  # Checking an argument as `str` alone would take the class off the name.
 Values = Mapping[str, Any]
 ARCH_HELP = "An architecture or a classifier, or your own as FILE.py:Class or module:Class."
-Arch = Annotated[str | type, Option(ARCH_HELP)]
+Arch = Annotated[ArchName | type, Option(ARCH_HELP)]
 Settings = Annotated[Values | None, Option("Fix a setting. May be repeated.", ("--set",), "NAME=VALUE")]
 Init = Annotated[str | None, Option("Fine-tune this network. `base` is the shipped one.", metavar="MODEL")]
 
@@ -98,7 +122,7 @@ class ModelConfig:
 
 Ensemble = Annotated[int, Ge(1), Lt(SEED_STRIDE), Option("Average this many models.")]
 Partners = Annotated[
-    Mapping[str, Values] | None,
+    Mapping[ArchName, Values] | None,
     Option("Another architecture to average in, such as 'svm={c: 2}'. May be repeated.", metavar="ARCH=SETTINGS"),
 ]
 Bootstrap = Annotated[bool, Option("Deep4mC's bootstrapping, for unbalanced data.")]
@@ -155,11 +179,18 @@ class FitConfig:
     training: TrainingConfig = field(default_factory=TrainingConfig)
     folds: FoldConfig = field(default_factory=FoldConfig)
     init: Init = None  # It decides the architecture.
-    outside: tuple["Outside", ...] = ()  # The code of those of its architectures that are not ours.
+    source_digest: str = field(init=False)  # Of its `outside` architectures, so that a fingerprint takes them in.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "source_digest", ", ".join(each.digest for each in self.outside))
+
+    @property
+    def outside(self) -> list[OwnArch]:
+        return [arch for arch in (self.model.arch, *self.training.partners) if isinstance(arch, OwnArch)]
 
 
 Archs = Annotated[
-    str | type | tuple[str | type, ...] | None,
+    ArchName | type | tuple[ArchName | type, ...] | None,
     Option(f"{ARCH_HELP} May be repeated. Default: convnet, or the study's own.", cli_type=tuple[str, ...]),
 ]
 Vary = Annotated[Mapping[str, tuple[Any, ...]] | None, Option("Vary only this. May be repeated.", metavar="NAME=A,B")]
@@ -172,7 +203,7 @@ SpaceFile = Annotated[File | None, input_file("A YAML file of the settings to va
 
 @dataclass(frozen=True)
 class SpaceConfig:
-    """How a user steers a search. Left empty, it is the default architecture's own space."""
+    """What a user asks a search to vary. Left empty, it is the default architecture's own space."""
 
     arch: str | tuple[str, ...] | None = None
     settings: Values = field(default_factory=dict)
@@ -206,7 +237,10 @@ class SearchConfig:
     fold_limit: FoldLimit = FoldConfig.fold_limit
 
 
-Families = Annotated[tuple[str, ...], Option("Also try this classifier, or base, or none. May be repeated.")]
+Families = Annotated[
+    tuple[ArchName, ...],
+    Option("Also try this architecture, or base, or none. May be repeated.", cli_type=tuple[str, ...]),
+]
 Picks = Annotated[int, Ge(1), Le(100), Option("The most models that the final ensemble may pick.")]
 Student = Annotated[
     Values | None, Option("Fix a setting of the lookup student. May be repeated.", metavar="NAME=VALUE")

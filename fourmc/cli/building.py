@@ -10,7 +10,7 @@ import typer
 
 from fourmc.arguments import option_of
 from fourmc.cli.parsing import StrictCommand
-from fourmc.options import Option
+from fourmc.options import Option, OwnArch
 
 Call = partial[Any]  # The function, with the command line's arguments in its `keywords`.
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -62,7 +62,7 @@ def _for_cli(parameter: inspect.Parameter, option: Option, is_optional: bool) ->
     if get_origin(kind) in (tuple, Mapping):
         if isinstance(default, tuple) and default:
             help += f" Default: {', '.join(default)}."
-        kind = list[get_args(kind)[0]]  # type: ignore[misc]
+        kind = list[_bare(get_args(kind)[0])]  # type: ignore[misc]
         default = default if default is parameter.empty else None
     elif kind is bool and not default:
         flags = (f"--{parameter.name.replace('_', '-')}",)
@@ -78,7 +78,7 @@ def _bare(annotation: Any) -> Any:
     """The type, without its metadata or a None."""
     if get_origin(annotation) in (Annotated, Union, types.UnionType):
         return _bare(get_args(annotation)[0])
-    return annotation
+    return str if annotation is OwnArch else annotation
 
 
 def _from_cli(parameter: inspect.Parameter, option: Option, value: Any) -> Any:

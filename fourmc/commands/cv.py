@@ -36,7 +36,6 @@ def cv(session: Session, data: DataConfig, config: FitConfig, tuning: Tuning) ->
     datasets = {each.name: each.digest for each in map(library.load, (data.dataset, *data.pool))}
     whole = resolve(FitConfig(config.model, config.training), examples, pooled)
     resolved = replace(whole, folds=config.folds)
-    config = replace(config, outside=resolved.outside)
     if tuning.searched_before:
         development, test = development_and_test(source, data.split)
         examples, always_fitted = examples[test], examples[development]

@@ -46,7 +46,7 @@ def fine_tuning(store: Store, config: FitConfig, partition: Partition) -> FineTu
     else:
         location = locate(name)
         predictor = location.load()
-        card, start = predictor.card, Start.from_model(name, predictor)
+        card, start = predictor.card, Start.from_model(name, predictor, config.model.arch)
         theirs = location.fitted_on(store, card)
         if theirs is None and not card.pretrained:
             raise UserError(f"The windows that {name} was fitted on are unknown, so no figure could be trusted.")

@@ -9,7 +9,7 @@ from fourmc.commands.distil import distil
 from fourmc.commands.ensemble import ensemble
 from fourmc.commands.evaluate import evaluate
 from fourmc.commands.promote import Promotion, Rivals, promote, standing
-from fourmc.commands.search import search
+from fourmc.commands.search import parse_duration, search
 from fourmc.commands.train import fit
 from fourmc.data.catalogue import main_benchmark
 from fourmc.data.library import Library
@@ -31,7 +31,7 @@ from fourmc.options import (
     TrainingConfig,
     Values,
 )
-from fourmc.search.space import archs_of
+from fourmc.search.space import Space, archs_of
 from fourmc.tracking import results
 from fourmc.tracking.models import StoredModel, find_model, model_card
 from fourmc.tracking.partitions import divide
@@ -73,11 +73,19 @@ class Stages:
     search: SearchConfig
     after: PipelineConfig
 
+    def __post_init__(self) -> None:
+        """A mistake in any stage should not wait for the stages before it."""
+        Space.of(self.space)
+        parse_duration(self.search.timeout)
+        FoldConfig(self.search.folds or 0)
+        architecture(ModelConfig("lookup", self.after.student))
+        for arch, settings in self.training.partners.items():
+            architecture(ModelConfig(arch, settings))
+
 
 def pipeline(session: Session, stages: Stages, rivals: Rivals = "any") -> PipelineResult:
     """Every stage is skipped if it has finished before, so the same command carries on."""
     store = session.store
-    _check(stages)
     partition = divide(store.library, stages.data)
     info = partition.info
     key = fingerprint(partition.key, stages)
@@ -118,13 +126,6 @@ def dataset_for(library: Library, species: str | None, dataset: str | None) -> s
     if species and library.load(dataset).species != canonical_species(species):
         raise UserError(f"{dataset} is a dataset of {library.load(dataset).species}, not of {species}. Give only one.")
     return dataset
-
-
-def _check(stages: Stages) -> None:
-    """The last stages' mistakes should not wait for the search to end."""
-    architecture(ModelConfig("lookup", stages.after.student))
-    for family in _families(stages.after):
-        architecture(ModelConfig(family))
 
 
 def _teacher(session: Session, run: Run, stages: Stages, partition: Partition) -> str:

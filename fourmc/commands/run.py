@@ -15,13 +15,11 @@ from fourmc.data.library import Library
 from fourmc.errors import UserError, unknown
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest
-from fourmc.options import ModelConfig
+from fourmc.options import BASE, ModelConfig
 from fourmc.parallel import INLINE
 from fourmc.tracking.session import Session
 from fourmc.tracking.tags import Tag
-from fourmc.training.naming import all_named, pinning
-from fourmc.training.outside import Outside
-from fourmc.training.registry import registered
+from fourmc.training.outside import load_archs
 
 RESULTS_FILE = "results.json"
 LAST = "$LAST"
@@ -49,7 +47,7 @@ def run_experiment(session: Session, file: Path, budget: str, steps: Steps) -> E
     experiment = Experiment.read(path)
     name = "".join(letter if letter.isalnum() else "-" for letter in path.stem)
     plans = plan(path, experiment, budget, steps)
-    names = all_named(arch for _, planned in plans for cell in planned for arch in _archs(cell.fields))
+    names = load_archs(arch for _, planned in plans for cell in planned for arch in _archs(cell.fields))
     store, tags = session.store, {Tag.EXPERIMENT: name}
     with session.alone(f"experiment {name}"):
         with session.active():
@@ -107,17 +105,21 @@ def _with_last(fields: Fields) -> Fields:
 
 
 def _archs(fields: Fields) -> list[str]:
-    given = (fields.get(name) or [] for name in ("arch", "partners"))
-    return [arch for each in given for arch in ([each] if isinstance(each, str) else each)]
+    given = (fields.get(name) or [] for name in ("arch", "partners", "family"))
+    return [
+        arch for each in given for arch in ([each] if isinstance(each, str) else each) if arch not in ("none", BASE)
+    ]
 
 
 def _renamed(fields: Fields, names: Mapping[Any, str]) -> Fields:
-    """With each architecture under its name in the registry, which holds on a worker that lacks its file."""
+    """With each architecture loaded, since a worker may lack its file."""
     fields = dict(fields)
     if arch := fields.get("arch"):
         fields["arch"] = names[arch] if isinstance(arch, str) else [names[each] for each in arch]
     if partners := fields.get("partners"):
         fields["partners"] = {names[each]: settings for each, settings in partners.items()}
+    if family := fields.get("family"):
+        fields["family"] = [names.get(each, each) for each in family]
     return fields
 
 
@@ -156,7 +158,6 @@ class _Runner:
     def __init__(self, session: Session, steps: Steps, names: Mapping[Any, str]) -> None:
         self._session = session
         self._names = names
-        self._outside = registered(names.values())
         self._steps = steps
         self._models: dict[str, str] = {}  # The last model of each dataset.
         self._searches: dict[str, list[Any]] = {}  # Each dataset's searches, in order.
@@ -168,7 +169,7 @@ class _Runner:
         # A lone cell keeps the workers for its own folds or trials.
         workers = self._session.workers.for_tasks(len(distinct))
         session = self._session if workers is INLINE else replace(self._session, workers=INLINE)
-        tasks = (partial(_run_calls, _sendable(session, each), self._outside, each) for each in distinct.values())
+        tasks = (partial(_run_calls, _sendable(session, each), each) for each in distinct.values())
         coming, done = workers.map(operator.call, tasks), {}
         for number, (cell, key) in enumerate(zip(planned, keys, strict=True), start=1):
             if key not in done:
@@ -199,7 +200,8 @@ class _Runner:
             completed = [each for each in search.trials if each.state == "complete" and arch in (None, each.arch)]
             if completed:
                 best = max(completed, key=lambda each: each.score)
-                return ModelConfig(best.arch, best.settings)
+                loaded = {name: name for name in self._names.values()}
+                return ModelConfig(loaded.get(best.arch, best.arch), best.settings)
         raise UserError(
             f"A cell of {arch} is `tuned`, but no search above it completed a trial of {arch} on {dataset}."
         )
@@ -220,10 +222,10 @@ def _sendable(session: Session, calls: list[Call]) -> Session:
     return replace(session, store=replace(session.store, library=Library(library.folder, needed)))
 
 
-def _run_calls(session: Session, outside: tuple[Outside, ...], calls: list[Call]) -> Result:
+def _run_calls(session: Session, calls: list[Call]) -> Result:
     """The last one's result."""
     results: list[Result] = []
-    with session.active(), pinning(outside):
+    with session.active():
         for function, fields in calls:
             taught = {"teacher": results[-1].model} if results else {}
             results.append(function(**fields | taught))

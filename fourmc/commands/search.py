@@ -14,7 +14,7 @@ from fourmc.options import DataConfig, FitConfig, FoldConfig, SearchConfig, Spac
 from fourmc.search.definition import Request
 from fourmc.search.importance import importance
 from fourmc.search.race import OPEN_TRIALS, Race
-from fourmc.search.space import Space
+from fourmc.search.space import Space, archs_of
 from fourmc.search.storage import StoredStudy, find_study, open_storage
 from fourmc.search.study import Study, TrialRecord
 from fourmc.tracking import results
@@ -37,7 +37,6 @@ class SearchResult(Result):
     best: TrialRecord
     trials: list[TrialRecord]
     importance: dict[str, dict[str, float]]
-    tracking_seconds: float
 
 
 def search(
@@ -68,7 +67,12 @@ def parse_duration(given: float | str | None) -> float | None:
 
 def _drive(session: Session, stored: StoredStudy, request: Request, driver: str, seconds: float | None) -> SearchResult:
     store, partition, config = session.store, request.partition, request.search
-    study = Study(Space.from_json(stored.definition.space), config.sampler, request.training.seed, stored.handle)
+    study = Study(
+        Space.from_json(stored.definition.space, archs_of(request.space)),
+        config.sampler,
+        request.training.seed,
+        stored.handle,
+    )
     folds = FoldConfig(stored.definition.folds, config.repeats, config.fold_limit)
     wanted = min(config.trials, study.size or config.trials)
     _announce(stored, study, wanted)
@@ -122,7 +126,6 @@ def _conclude(
         best=best,
         trials=study.records,
         importance=importance(study.space, study.records),
-        tracking_seconds=recorder.seconds,
     )
     if run.store.client.get_run(run.id).data.metrics.get("trials") != len(result.trials):
         _log_plots(run, result)

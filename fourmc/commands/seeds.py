@@ -14,7 +14,6 @@ from fourmc.tracking.partitions import divide
 from fourmc.tracking.session import Session
 from fourmc.tracking.tags import Tag
 from fourmc.training.members import describe
-from fourmc.training.registry import registered
 
 
 class SeedsResult(FitResult):
@@ -30,7 +29,7 @@ def train_seeds(session: Session, data: DataConfig, config: FitConfig, test: boo
     info, first = partition.info, config.training.seed
     if config.folds.fold_seed is None:
         config = replace(config, folds=replace(config.folds, fold_seed=first))
-    key = fingerprint(partition.key, config, registered([config.model.arch, *config.training.partners]), test, count)
+    key = fingerprint(partition.key, config, test, count)
     name = f"{count} seeds of {describe(config)} on {info.dataset}"
     tags = {Tag.SPECIES: info.species, Tag.FINGERPRINT: key}
     begin = session.store.start if session.rerun else session.store.resume

@@ -117,11 +117,12 @@ def from_run(
     params = run.data.params
     if arch not in (None, params["arch"]):
         raise UserError(f"The run {run_id} is of {params['arch']}, not of {arch}. Leave out --arch.")
-    names = settings_class(params["arch"]).model_fields
+    arch = arch or params["arch"]
+    names = settings_class(arch).model_fields
     # MLflow keeps every parameter as text, from which the settings' own types read it back.
     settings: dict[str, Any] = {name: params[name] for name in names if name in params}
     settings |= {name: None for name, text in settings.items() if text == "None"}
-    return dataset or params["dataset"], ModelConfig(params["arch"], {**settings, **changes})
+    return dataset or params["dataset"], ModelConfig(arch, {**settings, **changes})
 
 
 def init_of_run(store: Store, run_id: str) -> str | None:

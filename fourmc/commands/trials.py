@@ -1,9 +1,8 @@
 """Logging a search's trials as they start and end."""
 
 import logging
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 from fourmc.data.partition import Partition
@@ -37,34 +36,30 @@ class TrialRecorder:
         self._trials = trials
         self._check_driver = check_driver
         self._open: dict[int, Run] = {}
-        self.seconds = 0.0  # Spent on tracking.
 
     def started(self, number: int, config: FitConfig) -> None:
-        with self._timed():
-            self._check_driver()
-            store = self._parent.store.under(self._parent, self._tags)
-            run = self._open[number] = store.start("trial", f"trial {number:03} {config.model.arch}", "")
-            # MLflow's parallel coordinates draw a run without a score above the best one.
-            run.log({"trial": number}, metrics={"score": chance_score(self._partition.validation)})
-            results.log_partition(run, self._partition.info)
-            results.log_config(run, config)
+        self._check_driver()
+        store = self._parent.store.under(self._parent, self._tags)
+        run = self._open[number] = store.start("trial", f"trial {number:03} {config.model.arch}", "")
+        # MLflow's parallel coordinates draw a run without a score above the best one.
+        run.log({"trial": number}, metrics={"score": chance_score(self._partition.validation)})
+        results.log_partition(run, self._partition.info)
+        results.log_config(run, config)
 
     def ended(self, number: int, outcome: Outcome) -> str:
-        with self._timed():
-            self._check_driver()
-            run = self._open.pop(number)
-            results.log_epochs(run, outcome.epochs)
-            run.log(metrics={"seconds": outcome.seconds}, tags={Tag.STATE: outcome.state, Tag.REASON: outcome.reason})
-            if outcome.trained:
-                results.log_trained(run, outcome.trained, self._partition)
-            else:
-                rungs = dict(enumerate(outcome.progress.rungs, start=1))
-                run.log(series={"score": {results.FINAL_STEP: outcome.score}, "rung_score": rungs})
+        self._check_driver()
+        run = self._open.pop(number)
+        results.log_epochs(run, outcome.epochs)
+        run.log(metrics={"seconds": outcome.seconds}, tags={Tag.STATE: outcome.state, Tag.REASON: outcome.reason})
+        if outcome.trained:
+            results.log_trained(run, outcome.trained, self._partition)
+        else:
+            rungs = dict(enumerate(outcome.progress.rungs, start=1))
+            run.log(series={"score": {results.FINAL_STEP: outcome.score}, "rung_score": rungs})
         return run.id
 
     def counted(self, record: TrialRecord) -> None:
-        with self._timed():
-            self._finish(record)
+        self._finish(record)
         best = self._study.best
         ending = f"{record.state}: {record.reason}" if record.reason else f"{record.score:.4f}"
         so_far = f"; best {best.score:.4f} (trial {best.number})" if best else ""
@@ -112,12 +107,6 @@ class TrialRecorder:
             if record := counted.get(run.info.run_id):
                 self._finish(record)
         store.end_interrupted(tags)
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds += time.perf_counter() - start
 
 
 def _short(value: object) -> str:

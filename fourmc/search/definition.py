@@ -3,12 +3,14 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+from pydantic import AliasChoices, Field
+
 from fourmc.data.partition import Partition
 from fourmc.fingerprint import code_version
 from fourmc.models.card import Record
 from fourmc.options import SEARCH_FOLDS, FoldConfig, ModelConfig, SearchConfig, SpaceConfig, TrainingConfig
 from fourmc.search.space import Space, archs_of
-from fourmc.training.registry import registered
+from fourmc.training.registry import source_digests
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Definition(Record):
     species: str
     partition: str | None  # Its key. Study format 1 has none.
     options: dict[str, str]
-    steering: dict[str, str]  # How the space differed from its architectures' own, when the study began.
+    # How the space differed from its architectures' own, when the study began.
+    changes: dict[str, str] = Field(validation_alias=AliasChoices("changes", "steering"))
     space: dict[str, dict[str, Any]]
     folds: int
     prune: bool
@@ -54,13 +57,13 @@ class Definition(Record):
     def of(cls, request: Request) -> Self:
         space, search = Space.of(request.space), request.search
         folds = SEARCH_FOLDS if search.folds is None else search.folds
-        outside = registered([*space.dimensions, *request.training.partners])
+        outside = source_digests([*space.dimensions, *request.training.partners])
         return cls(
             name=search.study,
             species=request.partition.info.species,
             partition=request.partition.key,
-            options=request.options() | {f"the source of {each.name}": each.digest for each in outside},
-            steering=space.steering(),
+            options=request.options() | {f"the source of {name}": digest for name, digest in outside.items()},
+            changes=space.changes(),
             space=space.to_json(),
             folds=folds,
             prune=search.prune,
@@ -74,17 +77,17 @@ class Definition(Record):
         same_archs = self.has_default_archs if not archs_of(request.space) else list(self.space) == list(wanted.space)
         same_folds = self.has_default_folds if request.search.folds is None else self.folds == wanted.folds
         same_data = self.species == wanted.species and self.partition in (None, wanted.partition)
-        same_search = (self.options, self.steering, self.prune) == (wanted.options, wanted.steering, wanted.prune)
+        same_search = (self.options, self.changes, self.prune) == (wanted.options, wanted.changes, wanted.prune)
         return self.name is None and same_archs and same_folds and same_data and same_search
 
     def difference(self, request: Request) -> str | None:
         """Why a command that names this study cannot resume it. What it leaves open is as the study has it."""
-        steered = replace(request.space, arch=archs_of(request.space) or tuple(self.space))
-        wanted = Definition.of(replace(request, space=steered))
+        asked = replace(request.space, arch=archs_of(request.space) or tuple(self.space))
+        wanted = Definition.of(replace(request, space=asked))
         ours = self.options | {"the architectures": ", ".join(self.space)}
         theirs = wanted.options | {"the architectures": ", ".join(wanted.space)}
-        if steered != SpaceConfig(arch=steered.arch):
-            ours, theirs = ours | self.steering, theirs | wanted.steering
+        if asked != SpaceConfig(arch=asked.arch):
+            ours, theirs = ours | self.changes, theirs | wanted.changes
         if request.search.folds is not None:
             ours["folds"], theirs["folds"] = str(self.folds), str(wanted.folds)
         for name in ours | theirs:

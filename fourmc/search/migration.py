@@ -39,7 +39,7 @@ def definition_of_format_1(name: str, identity: Mapping[str, str]) -> Definition
         species=generated["species"] if generated else "",
         partition=None,
         options=data | without_defaults(fields),
-        steering=Space.from_json(space).steering({"convnet": _CONVNET_SPACE}),
+        changes=Space.from_json(space).changes({"convnet": _CONVNET_SPACE}),
         space=space,
         folds=folds,
         prune=True,

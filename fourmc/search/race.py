@@ -140,13 +140,13 @@ class Race:
 
     def _fold_task(self, config: FitConfig, number: int) -> Task:
         fit = partial(fit_fold, config, self._partition, self._folds[number])
-        return fit if number == 0 else lambda on_epoch: fit()
+        return fit if number == 0 else lambda _: fit()
 
     def _final_task(self, config: FitConfig, fits: list[FoldFit]) -> Task:
         partition = self._partition
         if not fits:
             return partial(train_model, config, partition)
-        return lambda on_epoch: from_folds(config, partition, fits)
+        return lambda _: from_folds(config, partition, fits)
 
     def _submit(self, workers: Workers) -> None:
         """The oldest trial's tasks go first. A suspect runs alone, so that a second death is surely its own."""

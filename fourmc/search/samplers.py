@@ -7,6 +7,7 @@ import numpy as np
 from optuna import Study, samplers
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
+from typing_extensions import override
 
 from fourmc.options import SamplerName
 
@@ -25,12 +26,15 @@ class HyperoptSampler(samplers.BaseSampler):
     def __init__(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
 
+    @override
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
         return {}
 
+    @override
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: Any) -> dict[str, Any]:
         return {}
 
+    @override
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
@@ -47,7 +51,7 @@ class HyperoptSampler(samplers.BaseSampler):
             # Scores lie in [0, 1], so this ranks every pruned trial below every completed one.
             loss = (each.state == TrialState.PRUNED) - (each.value or 0)
             record.update(state=JOB_STATE_DONE, result={"status": STATUS_OK, "loss": loss})
-        domain = base.Domain(lambda params: 0, _hyperopt_space(param_name, param_distribution))
+        domain = base.Domain(lambda _: 0, _hyperopt_space(param_name, param_distribution))
         seed = self._random.integers(2**31)
         (suggestion,) = tpe.suggest([len(past)], domain, history, seed, n_startup_jobs=_RANDOM_TRIALS, verbose=False)
         value = suggestion["misc"]["vals"][param_name][0]

@@ -31,7 +31,7 @@ class Space:
 
     @classmethod
     def of(cls, config: SpaceConfig) -> Self:
-        """Each architecture's own space as the user steers it. A setting applies where it exists."""
+        """Each architecture's own space with the user's changes. A setting applies where it exists."""
         classes = {arch: settings_class(arch) for arch in archs_of(config) or (ModelConfig.arch,)}
         whole = (_read_space(Path(config.space)) if config.space else {}) | dict(config.vary)
         known = {name for each in classes.values() for name in each.model_fields}
@@ -53,7 +53,10 @@ class Space:
         return cls(dimensions, fixed)
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Mapping[str, Any]]) -> Self:
+    def from_json(cls, stored: Mapping[str, Mapping[str, Any]], named: Sequence[str] = ()) -> Self:
+        """`named` brings the classes of a user's own architectures."""
+        loaded = {arch: arch for arch in named}
+        stored = {loaded.get(arch, arch): parts for arch, parts in stored.items()}
         dimensions = {
             arch: {name: parse_dimension(settings_class(arch), name, each) for name, each in parts["varied"].items()}
             for arch, parts in stored.items()
@@ -75,7 +78,8 @@ class Space:
         return sum(math.prod(len(_all_values(each)) for each in varied.values()) for varied in self.dimensions.values())
 
     def suggest(self, trial: BaseTrial) -> ModelConfig:
-        arch = trial.suggest_categorical("arch", list(self.dimensions))
+        name = trial.suggest_categorical("arch", [str(arch) for arch in self.dimensions])
+        arch = next(arch for arch in self.dimensions if arch == name)
         varied = {name: _suggest(trial, f"{arch}.{name}", each) for name, each in self.dimensions[arch].items()}
         return ModelConfig(arch, self.fixed[arch] | varied)
 
@@ -116,7 +120,7 @@ class Space:
             documents.append("\n".join([f"# {arch}, with these fixed: {fixed}", *lines, ""]))
         return "---\n".join(documents)
 
-    def steering(self, own_spaces: Mapping[str, Dimensions] | None = None) -> dict[str, str]:
+    def changes(self, own_spaces: Mapping[str, Dimensions] | None = None) -> dict[str, str]:
         """How it differs from the architectures' own spaces and defaults, by setting."""
         changes: dict[str, str] = {}
         for arch, varied in self.dimensions.items():

@@ -16,7 +16,7 @@ from fourmc.errors import UserError
 from fourmc.fingerprint import code_version, digest
 from fourmc.search.definition import Definition, Request
 from fourmc.search.migration import definition_of_format_1
-from fourmc.search.space import Space
+from fourmc.search.space import Space, archs_of
 
 STUDY_FORMAT = 2
 _NAME = re.compile(r"\w[\w.+-]*")
@@ -126,7 +126,7 @@ def _is_of(attributes: Mapping[str, Any], wanted: Definition) -> bool:
 
 
 def _is_unfinished(study: StoredStudy, request: Request) -> bool:
-    space, search = Space.from_json(study.definition.space), request.search
+    space, search = Space.from_json(study.definition.space, archs_of(request.space)), request.search
     size = len(space.grid(0)) if search.sampler == "grid" else space.size
     done = sum("record" in trial.user_attrs for trial in study.handle.get_trials(deepcopy=False))
     return done < min(search.trials, size or search.trials)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fourmc.errors import UserError
 from fourmc.search.pruning import MedianPruner, Progress
 from fourmc.training.architecture import DivergedError, Epoch
+from fourmc.training.outside import StopFitError
 from fourmc.training.trainer import Trained
 
 State = Literal["complete", "pruned", "failed"]
@@ -40,10 +41,6 @@ class Outcome:
     trained: Trained | None = None
 
 
-class _PrunedError(Exception):
-    pass
-
-
 def attempt(task: Task, pruner: MedianPruner) -> Attempt:
     """Whatever goes wrong in a task is its own trial's failure, and not the search's."""
     epochs: list[Epoch] = []
@@ -51,14 +48,14 @@ def attempt(task: Task, pruner: MedianPruner) -> Attempt:
     def on_epoch(epoch: Epoch) -> None:
         epochs.append(epoch)
         if reason := pruner.prune(*_curve(epochs)[-1]):
-            raise _PrunedError(reason)
+            raise StopFitError(reason)
 
     start = time.process_time()
     state: State = "complete"
     value, reason = None, ""
     try:
         value = task(on_epoch)
-    except _PrunedError as error:
+    except StopFitError as error:
         state, reason = "pruned", str(error)
     except Exception as error:
         state, reason = "failed", _cause(error)

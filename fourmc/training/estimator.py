@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.validation import check_is_fitted
+from typing_extensions import override
 
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.frames import windows_of
@@ -17,7 +18,7 @@ from fourmc.models.scorer import Logits, sigmoid
 from fourmc.options import FitConfig, ModelConfig, TrainingConfig, Values
 from fourmc.training.architecture import FitJob
 from fourmc.training.members import fit_model, resolve, stops_early, with_stopping_windows
-from fourmc.training.naming import named
+from fourmc.training.outside import load_arch
 from fourmc.training.restoring import networks_in, restore
 
 _SETTING = "settings__"
@@ -53,7 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Of the two classes in `y`, the greater is the methylated one."""
         self.classes_, examples = _examples(X, y)
-        config = FitConfig(ModelConfig(named(self.arch), self.settings or {}), TrainingConfig(seed=self.seed))
+        config = FitConfig(ModelConfig(load_arch(self.arch), self.settings or {}), TrainingConfig(seed=self.seed))
         config = resolve(config, examples, examples[:0])
         job = FitJob(examples, None, self.seed)
         if stops_early(config):
@@ -81,7 +82,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The fitted network, from one-hot windows of shape (n, 41, 4) to a logit."""
         check_is_fitted(self)
         for network in networks_in(self.model_, self.scorer_, {}):
-            return restore(network, named(self.arch))
+            return restore(network, load_arch(self.arch))
         raise UserError(f"{self.model_.arch} is not a neural network.")
 
 
@@ -100,12 +101,14 @@ class OverlapKFold(BaseCrossValidator):
         self.n_splits = n_splits
         self.seed = seed
 
+    @override
     def split(self, X: ArrayLike, y: ArrayLike | None = None, groups: object = None) -> Iterator[tuple[Rows, Rows]]:
         """For each fold, the rows to fit on and the rows held out. `X` must be the windows, not their encoding."""
         if y is None:
             raise UserError("OverlapKFold keeps the classes balanced, so it needs the labels. Give y.")
         return k_folds(_examples(X, y)[1], self.n_splits, "overlap-aware", self.seed)
 
+    @override
     def get_n_splits(self, X: object = None, y: object = None, groups: object = None) -> int:
         """The number of folds."""
         return self.n_splits

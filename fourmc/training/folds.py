@@ -22,7 +22,6 @@ from fourmc.parallel import INLINE, Workers
 from fourmc.training.architecture import Epoch, FitJob, require_finite
 from fourmc.training.members import Fit, fit_model, resolve, stops_early, with_stopping_windows
 from fourmc.training.negatives import thin_negatives
-from fourmc.training.registry import register
 
 _WATCHED_WINDOWS = 3000
 _log = logging.getLogger(__name__)
@@ -107,7 +106,6 @@ def _score_fold(
 ) -> FoldScores:
     training, held_out = sides
     pooled = without_overlap(pooled, held_out.windows)
-    register(config.outside)
     if tuner:
         config = tuner(config, training)
     # Each fold's model stands alone here, so it gets the budget of a whole fit.

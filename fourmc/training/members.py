@@ -14,7 +14,8 @@ from fourmc.options import SEED_STRIDE, FitConfig, ModelConfig, TrainingConfig
 from fourmc.parallel import INLINE, Workers
 from fourmc.training.architecture import Epoch, FitJob, Settings
 from fourmc.training.negatives import BOOTSTRAP_BINS, balanced_sets, sample_fraction, thin_negatives, thinned_size
-from fourmc.training.registry import register, registered, settings_class
+from fourmc.training.outside import running
+from fourmc.training.registry import settings_class
 
 _STOPPING_SHARE = 0.1
 
@@ -38,7 +39,6 @@ def windows_per_epoch(config: FitConfig, train: Examples, pooled: Examples) -> i
 
 def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     """With every setting checked and spelt out, for a fit on these examples."""
-    register(config.outside)
     count = windows_per_epoch(config, train, pooled)
     positives = round(config.training.train_fraction * train.positives) + pooled.positives
     rarer_class = min(positives, count - positives)
@@ -52,7 +52,7 @@ def resolve(config: FitConfig, train: Examples, pooled: Examples) -> FitConfig:
     partners = {arch: spelt_out(ModelConfig(arch, settings)) for arch, settings in config.training.partners.items()}
     model = replace(config.model, settings=spelt_out(config.model))
     training = replace(config.training, partners=partners)
-    return replace(config, model=model, training=training, outside=registered([model.arch, *partners]))
+    return replace(config, model=model, training=training)
 
 
 def describe(config: FitConfig) -> str:
@@ -69,7 +69,7 @@ def describe(config: FitConfig) -> str:
 
 
 def stops_early(config: FitConfig) -> bool:
-    return any(settings.needs_validation for settings in _lineup(config))
+    return any(architecture(model).needs_validation for model in _lineup(config))
 
 
 def with_stopping_windows(job: FitJob) -> FitJob:
@@ -97,16 +97,16 @@ def fit_model(config: FitConfig, job: FitJob, pooled: Examples, workers: Workers
     return replace(members[0], scorer=averaged([member.scorer for member in members]))
 
 
-def _lineup(config: FitConfig) -> list[Settings]:
-    register(config.outside)
+def _lineup(config: FitConfig) -> list[ModelConfig]:
     training = config.training
-    partners = [architecture(ModelConfig(arch, settings)) for arch, settings in training.partners.items()]
-    members = [architecture(config.model)] * training.ensemble + partners
+    partners = [ModelConfig(arch, settings) for arch, settings in training.partners.items()]
+    members = [config.model] * training.ensemble + partners
     return members * BOOTSTRAP_BINS if training.bootstrap else members
 
 
 def _fit_member(config: FitConfig, job: FitJob, pooled: Examples, number: int) -> Fit:
-    settings, training = _lineup(config)[number], config.training
+    model, training = _lineup(config)[number], config.training
+    settings = architecture(model)
     seed = training.seed * SEED_STRIDE + number
     is_partner = number % (training.ensemble + len(training.partners)) >= training.ensemble
     *earlier, train = _stages(training, settings, job.train, pooled[:0] if is_partner else pooled, seed)
@@ -122,7 +122,7 @@ def _fit_member(config: FitConfig, job: FitJob, pooled: Examples, number: int) -
     if is_partner:
         job = replace(job, initial_weights=None)
     # A product divided among threads is summed in another order, so the fit would depend on the cores.
-    with threadpool_limits(1):
+    with threadpool_limits(1), running(model.arch):
         return Fit(settings.fit(job).export(), epochs, settings.device())
 
 
@@ -141,5 +141,5 @@ def _stages(
     return stages
 
 
-def _ignore(epoch: Epoch) -> None:
+def _ignore(_epoch: Epoch) -> None:
     pass

@@ -1,21 +1,26 @@
-"""An architecture from outside the package, in a form that can be logged, fingerprinted and sent to a worker."""
+"""Loading the architectures that a user names. Never call this on a name from a card, a run or a study."""
 
 import hashlib
 import inspect
 import pickle
+import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import fields
+from importlib.metadata import entry_points
+from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
 
 import cloudpickle
 
-from fourmc.errors import UserError
-from fourmc.options import FoldConfig, TrainingConfig
-from fourmc.training.architecture import Settings
-from fourmc.training.importing import own_modules, runs_its_source, source_files
+from fourmc.errors import UserError, unknown
+from fourmc.options import FoldConfig, OwnArch, TrainingConfig
+from fourmc.training.architecture import DivergedError, Settings
+from fourmc.training.registry import ARCHITECTURES
+from fourmc.training.user_code import Sources, describe_error, import_place, is_termination, isolated
 
+ENTRY_POINTS = "fourmc.architectures"
 # A run logs these beside the settings.
 _RESERVED = {
     *("arch", "dataset", "dataset_digest", "init", "lineage", "pool", "source_digest", "split", "trial"),
@@ -23,36 +28,86 @@ _RESERVED = {
 }
 
 
-class Outside:
-    """The class travels by value, so a worker needs none of its files. Its pickle is never stored."""
+def load_arch(arch: str | type) -> str:
+    """The name of one of ours, or an `OwnArch` from `FILE.py:Class`, `module:Class`, an entry point or a class."""
+    if isinstance(arch, OwnArch) or arch in ARCHITECTURES:
+        return arch
+    if isinstance(arch, type):
+        with isolated(Path.cwd(), arch.__module__) as earlier:
+            return _packed(f"{arch.__module__}:{arch.__name__}", arch, earlier)
+    name, place, attribute = _located(arch)
+    with isolated(Path(place).resolve().parent, place) as earlier:
+        contents = vars(import_place(place))
+        if attribute not in contents:
+            raise unknown(f"class in {place}", attribute, (key for key in contents if isinstance(contents[key], type)))
+        return _packed(name, contents[attribute], earlier)
 
-    def __init__(self, name: str, settings: object) -> None:
-        self.name = name
-        self._settings: type[Settings] | None = _checked(name, settings)
-        homes = [sys.modules.get(base.__module__) for base in self._settings.__mro__ if issubclass(base, Settings)]
-        modules = list({each: None for home in homes if home for each in own_modules(home)})
-        self._pickled = _by_value(name, self._settings, modules)
-        self.files = source_files(modules) or _methods(self._settings)
-        content = repr(self.files).encode()
-        if not _is_defined_by_source(self._settings, modules):
-            content += self._pickled
-        self.digest = hashlib.sha256(content).hexdigest()[:16]
 
-    @property
-    def settings(self) -> type[Settings]:
-        if self._settings is None:
-            self._settings = pickle.loads(self._pickled)
-        return self._settings
+def load_archs(archs: Iterable[str | type]) -> dict[str | type, str]:
+    """Different code cannot share a name."""
+    loaded = {arch: load_arch(arch) for arch in dict.fromkeys(archs)}
+    digests: dict[str, str] = {}
+    for each in loaded.values():
+        if isinstance(each, OwnArch) and digests.setdefault(each, each.digest) != each.digest:
+            raise UserError(f"Two different architectures are called {each}. Rename one's file or class.")
+    return loaded
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_settings": None}
 
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
+class StopFitError(Exception):
+    """Raised by whoever watches a fit's epochs, to end it. It is no fault of the architecture's."""
 
-    def __repr__(self) -> str:
-        """This is what a fingerprint takes in."""
-        return f"{self.name}@{self.digest}"
+
+@contextmanager
+def running(arch: str) -> Iterator[None]:
+    """Around a user's code, which finds its helpers, prints to standard error, and can only fail with a message."""
+    if not isinstance(arch, OwnArch):
+        yield
+        return
+    added = {name: module for name, module in arch.unpickled.helpers.items() if name not in sys.modules}
+    sys.modules.update(added)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (UserError, DivergedError, StopFitError):
+        raise
+    except (Exception, SystemExit) as error:
+        if is_termination(error):
+            raise
+        raise UserError(f"{arch} failed: {describe_error(error)}") from error
+    finally:
+        for name in added:
+            del sys.modules[name]
+
+
+def _located(arch: str) -> tuple[str, str, str]:
+    """Its name in runs, its file or module, and its name there."""
+    if not isinstance(arch, str):
+        raise UserError(f"An architecture is a name or a class, not a {type(arch).__name__}.")
+    place, colon, attribute = arch.rpartition(":")
+    if colon:
+        return f"{Path(place).name}:{attribute}", place, attribute
+    if arch.endswith(".py"):
+        raise UserError(f"Name the class too, as in --arch {arch}:MyNetwork.")
+    installed = {each.name: each for each in entry_points(group=ENTRY_POINTS)}
+    if arch not in installed:
+        raise unknown("architecture", arch, [*ARCHITECTURES, *installed])
+    return arch, installed[arch].module, installed[arch].attr
+
+
+def _packed(name: str, given: object, earlier: set[str]) -> str:
+    """`earlier` names the modules that had been imported before."""
+    settings = _checked(name, given)
+    for ours, place in ARCHITECTURES.items():
+        if f"{settings.__module__}:{settings.__name__}" == f"fourmc.training.{place}":
+            return ours
+    sources = Sources.of(settings)
+    arch = OwnArch(re.sub(r"[^\w.:-]", "_", name))  # MLflow takes few other characters in a parameter's name.
+    arch.unpickled = OwnArch.Code(settings, sources.helpers)
+    arch.pickled = _by_value(name, arch.unpickled, sources.modules.values())
+    arch.files = sources.files() or _methods(settings)
+    content = repr(arch.files).encode() + (b"" if sources.define(settings, earlier) else arch.pickled)
+    arch.digest = hashlib.sha256(content).hexdigest()[:16]
+    return arch
 
 
 def _checked(name: str, settings: object) -> type[Settings]:
@@ -71,24 +126,17 @@ def _checked(name: str, settings: object) -> type[Settings]:
     return settings
 
 
-def _by_value(name: str, settings: type[Settings], modules: list[ModuleType]) -> bytes:
+def _by_value(name: str, code: OwnArch.Code, modules: Iterable[ModuleType]) -> bytes:
     added = [module for module in modules if module.__name__ not in cloudpickle.list_registry_pickle_by_value()]
     for module in added:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(settings))
+        return bytes(cloudpickle.dumps(code))
     except (TypeError, pickle.PicklingError) as error:
         raise UserError(f"{name} cannot be sent to a worker: {error}. Create that object inside `build`.") from error
     finally:
         for module in added:
             cloudpickle.unregister_pickle_by_value(module)
-
-
-def _is_defined_by_source(settings: type[Settings], modules: list[ModuleType]) -> bool:
-    """A class of a notebook has no file, and one that a function makes also depends on that function's arguments."""
-    home = sys.modules.get(settings.__module__)
-    is_at_top = getattr(home, settings.__qualname__, None) is settings
-    return home in modules and is_at_top and all(map(runs_its_source, modules))
 
 
 def _methods(settings: type[Settings]) -> dict[str, bytes]:

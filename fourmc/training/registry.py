@@ -2,13 +2,11 @@
 
 import pkgutil
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import cast
 
 from fourmc.errors import UserError
+from fourmc.options import OwnArch
 from fourmc.training.architecture import Settings
-
-if TYPE_CHECKING:
-    from fourmc.training.outside import Outside
 
 # Modules are named, not imported, so that fitting a forest never loads TensorFlow.
 ARCHITECTURES = {
@@ -32,24 +30,19 @@ ARCHITECTURES = {
     "stack": "classical.stack:StackSettings",
 }
 
-# Those from outside that a user has named, here or in the process that sent this one its work.
-_outside: dict[str, "Outside"] = {}
-
 
 def settings_class(arch: str) -> type[Settings]:
     """It imports nothing of a user's, so `arch` may come from a card, a run or a study."""
-    if arch in ARCHITECTURES:
-        found: type[Settings] = pkgutil.resolve_name(f"fourmc.training.{ARCHITECTURES[arch]}")
-        return found
-    if arch not in _outside:
+    if isinstance(arch, OwnArch):
+        return cast(type[Settings], arch.unpickled.settings)
+    if arch not in ARCHITECTURES:
         raise UserError(f"{arch} is not part of fourmc, and its code runs only if you name it. Give it with --arch.")
-    return _outside[arch].settings
+    return cast(type[Settings], pkgutil.resolve_name(f"fourmc.training.{ARCHITECTURES[arch]}"))
 
 
-def register(outside: Iterable["Outside"]) -> None:
-    _outside.update({each.name: each for each in outside})
+def source_digests(archs: Iterable[str | None]) -> dict[str, str]:
+    """Of those that are a user's."""
+    return {str(arch): arch.digest for arch in archs if isinstance(arch, OwnArch)}
 
 
-def registered(archs: Iterable[str]) -> tuple["Outside", ...]:
-    """Those of `archs` that are from outside."""
-    return tuple(_outside[arch] for arch in dict.fromkeys(archs) if arch in _outside)
+registered = source_digests

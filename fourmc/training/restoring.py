@@ -13,7 +13,7 @@ from fourmc.options import ModelConfig
 from fourmc.sequence import FLANK, WINDOW, C, one_hot
 from fourmc.training.ensembling import ENSEMBLE
 from fourmc.training.members import architecture
-from fourmc.training.naming import named
+from fourmc.training.outside import load_arch, running
 from fourmc.training.registry import ARCHITECTURES
 
 _PROBES = 8
@@ -58,20 +58,21 @@ def to_keras(predictor: Predictor, arch: str | type | None, member: int | None) 
         member = 0
     if member is None or member not in range(len(networks)):
         raise UserError(f"This model has {len(networks)} networks. Give a `member` from 0 to {len(networks) - 1}.")
-    return restore(networks[member], named(arch) if arch else None)
+    return restore(networks[member], load_arch(arch) if arch else None)
 
 
 def restore(network: Network, named_arch: str | None = None) -> Any:
-    """`named_arch` is what the user has named. Without it, only a class that is already in use builds the network."""
+    """`named_arch` is what the user has named. A network of their own needs it."""
     arch = network.model.arch if network.is_ours else named_arch or network.model.arch
     settings: Any = architecture(ModelConfig(arch, network.model.settings))
     if network.is_ours:
         return settings.restore(network.scorer)
     mismatch = UserError(f"{arch} does not build the network that was fitted. Its run has the source, under source/.")
-    try:
-        model = settings.restore(network.scorer)
-    except (AttributeError, ValueError) as error:
-        raise mismatch from error
+    with running(arch):
+        try:
+            model = settings.restore(network.scorer)
+        except (AttributeError, ValueError) as error:
+            raise mismatch from error
     # An edit that keeps the weights' shapes, such as another activation, shows only in the output.
     windows = np.random.default_rng(0).integers(4, size=(_PROBES, WINDOW), dtype=np.uint8)
     windows[:, FLANK] = C

@@ -44,7 +44,7 @@ class Trained:
 def train_model(
     config: FitConfig,
     partition: Partition,
-    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
+    on_epoch: Callable[[Epoch], None] = lambda _: None,
     teacher: Scorer | None = None,
     workers: Workers = INLINE,
     initial_weights: Sequence[np.ndarray] | None = None,
@@ -110,7 +110,7 @@ def _fit_numbered_fold(
 ) -> FoldFit:
     """The first fold gives the learning curves."""
     number, fold = numbered
-    return fit_fold(config, partition, fold, (lambda epoch: None) if number == 0 else None, initial_weights)
+    return fit_fold(config, partition, fold, (lambda _: None) if number == 0 else None, initial_weights)
 
 
 def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[ModelCard, Scores]:

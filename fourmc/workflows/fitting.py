@@ -1,5 +1,6 @@
 """The commands that fit models."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,6 @@ from fourmc.arguments import command
 from fourmc.errors import UserError
 from fourmc.options import (
     DataConfig,
-    FitConfig,
     FoldConfig,
     ModelConfig,
     Option,
@@ -19,6 +19,7 @@ from fourmc.options import (
     SpaceConfig,
     TrainingConfig,
 )
+from fourmc.workflows.configs import build, fit_config, pipeline_stages, with_archs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 def train(
     dataset: Annotated["str | pd.DataFrame | None", o.DATASET_OR_TABLE] = None,
     *,
-    arch: Annotated[str | type | None, Option(f"{o.ARCH_HELP} Default: {ModelConfig.arch}.")] = None,
+    arch: Annotated[o.ArchName | type | None, Option(f"{o.ARCH_HELP} Default: {ModelConfig.arch}.")] = None,
     settings: o.Settings = None,
     from_run: Annotated[
         str | None, Option("Take this run's settings, and its dataset if none is given.", metavar="RUN_ID")
@@ -70,27 +71,24 @@ def train(
         >>> result = workflows.train("lin2017/E.coli", arch="svm", settings={"encoding": "ncp"}, folds=5)
         >>> result.metrics["cv"].describe("auc"), result.model
     """
+    given = with_archs(locals())
     from fourmc.commands import train
     from fourmc.commands.frames import dataset_name
     from fourmc.commands.seeds import train_seeds
     from fourmc.tracking.session import open_session
-    from fourmc.training.naming import named, named_partners
     from fourmc.training.registry import ARCHITECTURES
 
-    partners, arch = named_partners(partners, arch), named(arch) if arch else None
-    training = TrainingConfig(ensemble, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction)
+    config, arch = fit_config(given), given["arch"]
     with open_session(jobs, scheduler, rerun) as session:
         dataset = None if dataset is None else dataset_name(session.store.library, dataset)
         if init and (arch in ARCHITECTURES or from_run):
             raise UserError("--init takes the architecture of its network. Leave out --arch and --from-run.")
-        model = ModelConfig(arch or ModelConfig.arch, settings or {})
         if from_run:
             dataset, model = train.from_run(session.store, from_run, dataset, arch, settings or {})
-            init = train.init_of_run(session.store, from_run)
+            config = replace(config, model=model, init=train.init_of_run(session.store, from_run))
         if dataset is None:
             raise UserError("Give --dataset, or --from-run.")
-        config = FitConfig(model, training, FoldConfig(folds, repeats, fold_limit, fold_seed), init)
-        data = DataConfig(dataset, split, pool)
+        data = build(DataConfig, given, dataset=dataset)
         if seeds > 1:
             return train_seeds(session, data, config, test, seeds)
         return train.train(session, data, config, test)
@@ -134,18 +132,16 @@ def search(
         >>> result = workflows.search("li2020/E.coli", trials=10, range={"dropout": "0.2:0.5"})
         >>> result.best.settings, result.model
     """
+    given = with_archs(locals())
     from fourmc.commands.frames import dataset_name
     from fourmc.commands.search import search
     from fourmc.tracking.session import open_session
-    from fourmc.training.naming import named_each, named_partners
 
-    partners = named_partners(partners)
-    steering = SpaceConfig(named_each(arch), settings or {}, vary or {}, range or {}, space)
-    training = TrainingConfig(ensemble, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction)
-    config = SearchConfig(sampler, trials, timeout, prune, study, folds, repeats, fold_limit)
     with open_session(jobs, scheduler, rerun) as session:
-        data = DataConfig(dataset_name(session.store.library, dataset), split, pool)
-        return search(session, data, steering, training, config)
+        data = build(DataConfig, given, dataset=dataset_name(session.store.library, dataset))
+        return search(
+            session, data, build(SpaceConfig, given), build(TrainingConfig, given), build(SearchConfig, given)
+        )
 
 
 @command
@@ -163,9 +159,8 @@ def search_space(
         >>> print(workflows.search_space(arch="svm", range={"c": "0.1:10:log"}))
     """
     from fourmc.search.space import Space
-    from fourmc.training.naming import named_each
 
-    return Space.of(SpaceConfig(named_each(arch), settings or {}, vary or {}, range or {}, space)).to_yaml()
+    return Space.of(build(SpaceConfig, with_archs(locals()))).to_yaml()
 
 
 @command
@@ -208,21 +203,11 @@ def pipeline(
         >>> result = workflows.pipeline("E.coli", trials=10)
         >>> result.model, result.promotion.reason
     """
-    from fourmc.commands.pipeline import Stages, dataset_for, pipeline
-    from fourmc.tracking.session import open_session
-    from fourmc.training.naming import named, named_each, named_partners
+    from fourmc.commands.pipeline import dataset_for, pipeline
+    from fourmc.commands.session import open_session
 
-    partners = named_partners(partners)
-    family = tuple(each if each in ("none", o.BASE) else named(each) for each in family)
     with open_session(jobs, scheduler, rerun) as session:
-        stages = Stages(
-            DataConfig(dataset_for(session.store.library, species, dataset), pool=pool),
-            SpaceConfig(named_each(arch), settings or {}, vary or {}, range or {}, space),
-            TrainingConfig(1, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction),
-            SearchConfig(sampler, trials, timeout, prune, study, folds, repeats, fold_limit),
-            PipelineConfig(family, ensemble, student or {}),
-        )
-        return pipeline(session, stages)
+        return pipeline(session, pipeline_stages(locals(), dataset_for(session.store.library, species, dataset)))
 
 
 @command
@@ -290,13 +275,8 @@ def cv(
     from fourmc.commands.cv import Tuning, cv
     from fourmc.commands.frames import dataset_name
     from fourmc.tracking.session import open_session
-    from fourmc.training.naming import named, named_partners
 
-    partners = named_partners(partners, arch)
-    training = TrainingConfig(ensemble, partners, bootstrap, negatives_per_positive, hard_share, seed, train_fraction)
-    config = FitConfig(
-        ModelConfig(named(arch), settings or {}), training, FoldConfig(folds, repeats, fold_limit, fold_seed)
-    )
+    given = with_archs(locals())
     with open_session(jobs, scheduler, rerun) as session:
-        data = DataConfig(dataset_name(session.store.library, dataset), split, pool)
-        return cv(session, data, config, Tuning(trials, sampler, searched_before))
+        data = build(DataConfig, given, dataset=dataset_name(session.store.library, dataset))
+        return cv(session, data, fit_config(given), build(Tuning, given))

@@ -12,8 +12,8 @@ from fourmc.search.trial import Outcome
 from fourmc.training.architecture import FloatRange, IntRange
 
 
-def space_of(arch=None, **steering):
-    return Space.of(SpaceConfig(arch, **steering))
+def space_of(arch=None, **changes):
+    return Space.of(SpaceConfig(arch, **changes))
 
 
 def explore(sampler, trials, space, objective, seed=0):
@@ -96,7 +96,7 @@ def test_the_shown_space_can_be_read_back(cli, folder):
 
 
 @pytest.mark.parametrize(
-    ("steering", "cause"),
+    ("changes", "cause"),
     [
         ({"arch": "cnn", "vary": {"kernel": (3, 39), "pooling": (2, 8)}}, "kernel 39 and pooling 8"),
         ({"arch": "svm", "range": {"c": "5:1"}}, "not a range"),
@@ -105,9 +105,9 @@ def test_the_shown_space_can_be_read_back(cli, folder):
         ({"arch": "svm", "range": {"c": "1:2"}, "settings": {"c": 1}}, "both fixed and varied"),
     ],
 )
-def test_a_space_that_cannot_work_is_refused_before_any_trial(steering, cause):
+def test_a_space_that_cannot_work_is_refused_before_any_trial(changes, cause):
     with pytest.raises(UserError, match=cause):
-        space_of(**steering)
+        space_of(**changes)
 
 
 CURVE = [(0.25, 0.90), (0.5, 0.94), (1, 0.96)]

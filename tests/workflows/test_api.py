@@ -42,6 +42,34 @@ def test_a_command_offers_every_option_of_its_configs_in_python_and_on_the_comma
     assert fields <= inspect.signature(function).parameters.keys() <= on_command_line
 
 
+# Nothing here is a default.
+CHANGED = {
+    "dataset": "toy", "split": "random", "pool": ("other",), "arch": "svm", "settings": {"encoding": "nac"},
+    "vary": {"c": (1, 2)}, "range": {"gamma": "1:2"}, "space": "space.yaml", "sampler": "grid", "trials": 7,
+    "timeout": "9m", "prune": False, "study": "mine", "folds": 5, "repeats": 2, "fold_limit": 3, "fold_seed": 11,
+    "ensemble": 6, "partners": {"knn": {}}, "bootstrap": True, "negatives_per_positive": 13, "hard_share": 0.25,
+    "train_fraction": 0.75, "seed": 17, "family": ("sgd",), "student": {"epochs": 1}, "searched_before": True,
+}  # fmt: skip
+
+
+def fields_within(value):
+    if dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            yield field.name, getattr(value, field.name)
+            yield from fields_within(getattr(value, field.name))
+
+
+@pytest.mark.parametrize("function", OFFERED, ids=lambda function: function.__name__)
+def test_each_option_arrives_in_a_config(function, store, monkeypatch):
+    name = function.__name__
+    monkeypatch.setattr(f"fourmc.commands.{name}.{name}", lambda _session, *configs: configs)
+    Path("space.yaml").write_text("c: [1, 2]")
+    direct = {"species", "from_run", "init", "seeds", "test", "rerun", "jobs", "scheduler"}
+    given = {name: CHANGED[name] for name in inspect.signature(function).parameters.keys() - direct}
+    arrived = [field for config in function(**given) for field in fields_within(config)]
+    assert [option for option in given.items() if option not in arrived] == []
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -20,7 +20,7 @@ from fourmc.training import registry
 from fourmc.training.classical.columns import fit_columns
 from fourmc.training.classical.conversion import fit_estimator
 from fourmc.training.members import resolve
-from fourmc.training.naming import all_named, named
+from fourmc.training.outside import load_arch, load_archs
 from tests.processes import run
 from tests.toys import planted_examples
 
@@ -48,14 +48,10 @@ ARCH = "models/mine.py:Linear"
 
 
 @pytest.fixture(autouse=True)
-def _files(folder, monkeypatch):
-    monkeypatch.setattr(registry, "_outside", {})
+def _files(folder):
     Path("models").mkdir()
     Path("models/mine.py").write_text(SOURCE)
     Path("models/strengths.py").write_text("SCALE = 1\n")
-    yield
-    for name in ("strengths", "mine"):
-        sys.modules.pop(name, None)
 
 
 def test_the_source_is_logged_and_an_edit_to_any_of_it_is_fitted_anew(store):
@@ -71,9 +67,23 @@ def test_the_source_is_logged_and_an_edit_to_any_of_it_is_fitted_anew(store):
     assert workflows.train("toy", arch=ARCH).metrics != first.metrics
 
 
+def test_a_helper_that_build_imports_is_logged_reaches_workers_and_counts_in_the_fingerprint(store):
+    lazy = SOURCE.replace("from strengths import SCALE\n", "").replace(
+        "        return", "        from strengths import SCALE\n\n        return"
+    )
+    Path("models/mine.py").write_text(lazy)
+    first = workflows.train("toy", arch=ARCH)
+    assert {file.path for file in store.client.list_artifacts(first.run_id, "source")} == {
+        "source/mine.py",
+        "source/strengths.py",
+    }
+    Path("models/strengths.py").write_text("SCALE = 0.001\n")
+    assert workflows.train("toy", arch=ARCH).metrics != first.metrics
+    assert workflows.train("toy", arch=ARCH, folds=2, jobs=2).metrics["cv"].auc > 0.7
+
+
 def test_a_study_knows_its_source_and_no_record_imports_it(store):
     found = workflows.search("toy", arch=ARCH, trials=1, folds=0, study="mine")
-    registry._outside.clear()
     Path("imports.log").unlink()
     for call in (
         lambda: workflows.search("toy", trials=2, study="mine"),
@@ -96,7 +106,7 @@ def test_a_study_knows_its_source_and_no_record_imports_it(store):
 
 def test_another_process_fits_it_without_the_files(tmp_path):
     examples = planted_examples(200)
-    config = resolve(FitConfig(ModelConfig(named(ARCH))), examples, examples[:0])
+    config = resolve(FitConfig(ModelConfig(load_arch(ARCH))), examples, examples[:0])
     program = (
         "import pickle, sys; from fourmc.training import architecture, members; "
         "config, e = pickle.loads(bytes.fromhex(sys.stdin.read())); "
@@ -130,9 +140,13 @@ def test_a_module_an_entry_point_and_our_own_classes_take_the_same_door(monkeypa
     monkeypatch.syspath_prepend("models")
     with pytest.raises(UserError, match="is not part of fourmc"):
         registry.settings_class("my-linear")
-    assert [named("my-linear"), named("mine:Linear")] == ["my-linear", "mine:Linear"]
-    assert registry.settings_class("my-linear")().c == 1
-    assert named("fourmc.training.classical.classifiers:SvmSettings") == named(registry.settings_class("svm")) == "svm"
+    assert [load_arch("my-linear"), load_arch("mine:Linear")] == ["my-linear", "mine:Linear"]
+    assert registry.settings_class(load_arch("my-linear"))().c == 1
+    assert (
+        load_arch("fourmc.training.classical.classifiers:SvmSettings")
+        == load_arch(registry.settings_class("svm"))
+        == "svm"
+    )
 
 
 def test_classes_that_one_function_makes_are_told_apart():
@@ -144,7 +158,7 @@ def test_classes_that_one_function_makes_are_told_apart():
         return Made
 
     with pytest.raises(UserError, match="Two different architectures"):
-        all_named([with_strength(1), with_strength(2)])
+        load_archs([with_strength(1), with_strength(2)])
 
 
 @pytest.mark.parametrize(
@@ -164,7 +178,7 @@ def test_classes_that_one_function_makes_are_told_apart():
 def test_a_mistake_names_its_cause(arch, old, new, cause):
     Path("models/mine.py").write_text(SOURCE.replace(old, new))
     with pytest.raises(UserError, match=cause):
-        named(arch)
+        load_arch(arch)
 
 
 @pytest.mark.parametrize(("units", "activation"), [(1, "sigmoid"), (2, "softmax")])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 
@@ -64,7 +65,11 @@ def test_the_search_the_ui_the_report_and_promote_agree_on_the_best(store):
     winner = workflows.promote("simulated").contest.winner
     assert (f"models:/{winner.model}", winner.score) == (result.model, pytest.approx(result.best.score))
     page = workflows.report().read_text()
-    assert min(ranked, key=lambda run: page.find(run.info.run_name) % len(page)).info.run_id == result.best.run_id
+    assert f"The best is trial {result.best.number}," in page
+    leaders = re.findall(r"trial (\d+) logistic-regression", page.partition('id="leaderboards"')[2])
+    assert [int(number) for number in leaders] == [
+        int(run.data.params["trial"]) for run in ranked if run.data.tags[Tag.STATE] == "complete"
+    ]
     for source in (result.run_id, result.best.run_id):
         assert fourmc.load(workflows.train(from_run=source).model).card.settings == result.best.settings
 
@@ -126,7 +131,7 @@ def test_a_race_ends_the_same_with_any_number_of_workers_and_survives_one_that_i
     class Deadly(Race):
         def _fold_task(self, config, number):
             if config.model.settings["alpha"] == 0.003:
-                return lambda on_epoch: os.kill(os.getpid(), signal.SIGKILL)
+                return lambda _: os.kill(os.getpid(), signal.SIGKILL)
             return super()._fold_task(config, number)
 
     with open_workers(3) as workers:

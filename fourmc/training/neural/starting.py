@@ -1,6 +1,6 @@
 """The weights and settings with which a fit starts from another network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -15,6 +15,7 @@ from fourmc.training.neural.network import NetworkSettings
 from fourmc.training.neural.pretrained.base import BaseNetwork
 from fourmc.training.neural.residual import ResidualSettings
 from fourmc.training.neural.runtime import pinned_keras
+from fourmc.training.outside import running
 from fourmc.training.restoring import networks_of, restore
 
 _FINE_TUNING = {"learning_rate": 0.001, "batch_size": 128, "weight_decay": 0.05, "anneal": True, "patience": None}
@@ -35,14 +36,14 @@ class Start:
         return cls("residual", settings, base.single_task(species, dataset).get_weights())
 
     @classmethod
-    def from_model(cls, name: str, predictor: Predictor) -> "Start":
-        """Of an average of networks, the first."""
-        arch = predictor.card.arch
+    def from_model(cls, name: str, predictor: Predictor, named_arch: str) -> "Start":
+        """Of an average of networks, the first. `named_arch` brings the class of a user's own."""
+        arch = named_arch if named_arch == predictor.card.arch else predictor.card.arch
         networks = [] if arch == ENSEMBLE else networks_of(predictor)
         if not networks:
             raise UserError(f"{name} is {arch}, and only a network can be fine-tuned. Give --init one, or `base`.")
-        settings = cast(NetworkSettings, architecture(networks[0].model))
-        return cls(arch, settings, restore(networks[0]).get_weights())
+        settings = cast(NetworkSettings, architecture(replace(networks[0].model, arch=arch)))
+        return cls(arch, settings, restore(networks[0], arch).get_weights())
 
     def fine_tuning(self, changes: Values, windows: int) -> Values:
         """The network's own settings, made gentler, with the user's changes. `windows` is the size of an epoch."""
@@ -51,7 +52,7 @@ class Start:
         gentler["epochs"] = min(max(round(_WINDOWS_SEEN / windows), 1), _MOST_EPOCHS)
         settings = type(self.settings).parse(own | gentler | dict(changes))
         if changes:
-            with pinned_keras():
+            with pinned_keras(), running(self.arch):
                 shapes = [array.shape for array in settings.build().get_weights()]
             if shapes != [array.shape for array in self.weights]:
                 names = ", ".join(name for name in changes if changes[name] != own[name] and name not in gentler)
