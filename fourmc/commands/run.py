@@ -111,7 +111,7 @@ def _archs(fields: Fields) -> list[str]:
     ]
 
 
-def _renamed(fields: Fields, names: Mapping[Any, str]) -> Fields:
+def _loaded(fields: Fields, names: Mapping[Any, str]) -> Fields:
     """With each architecture loaded, since a worker may lack its file."""
     fields = dict(fields)
     if arch := fields.get("arch"):
@@ -180,7 +180,7 @@ class _Runner:
 
     def _completed(self, cell: Cell) -> Fields:
         """With what it takes from the tables above."""
-        fields = with_data_folder(_renamed(_with_last(cell.fields), self._names))
+        fields = _loaded(with_data_folder(_with_last(cell.fields)), self._names)
         dataset = str(fields.get("dataset"))
         if fields.get("model") == LAST:
             trained_on = str(cell.fields.get(TRAINED_ON, dataset))

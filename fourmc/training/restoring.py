@@ -10,7 +10,7 @@ from fourmc.models.ensemble import EnsembleScorer
 from fourmc.models.predictor import Predictor
 from fourmc.models.scorer import Scorer
 from fourmc.options import ModelConfig
-from fourmc.sequence import FLANK, WINDOW, C, one_hot
+from fourmc.sequence import WINDOW, one_hot
 from fourmc.training.ensembling import ENSEMBLE
 from fourmc.training.members import architecture
 from fourmc.training.outside import load_arch, running
@@ -75,7 +75,6 @@ def restore(network: Network, named_arch: str | None = None) -> Any:
             raise mismatch from error
     # An edit that keeps the weights' shapes, such as another activation, shows only in the output.
     windows = np.random.default_rng(0).integers(4, size=(_PROBES, WINDOW), dtype=np.uint8)
-    windows[:, FLANK] = C
     logits = np.ravel(model(one_hot(windows), training=False))
     if not np.allclose(logits, network.scorer.logits(windows), rtol=_TOLERANCE, atol=_TOLERANCE):
         raise mismatch

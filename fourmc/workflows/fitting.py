@@ -204,7 +204,7 @@ def pipeline(
         >>> result.model, result.promotion.reason
     """
     from fourmc.commands.pipeline import dataset_for, pipeline
-    from fourmc.commands.session import open_session
+    from fourmc.tracking.session import open_session
 
     with open_session(jobs, scheduler, rerun) as session:
         return pipeline(session, pipeline_stages(locals(), dataset_for(session.store.library, species, dataset)))
