@@ -55,6 +55,11 @@ def presumed_mark(inputs: Sequence[object]) -> str:
     return ADENINE_MARK if centres.count("A") > centres.count("C") else MARK
 
 
+def how_to_name(mark: str) -> str:
+    """Tells a user who has chosen a model for the wrong base how to choose one for this mark."""
+    return f"Name one as SPECIES:{mark}; `fourmc models` lists them."
+
+
 def encode(text: bytes) -> Codes:
     """One read-only code per byte, in either case; anything but A, C, G and T becomes `AMBIGUOUS`."""
     return np.frombuffer(text.translate(_CODE_OF_BYTE), np.uint8)
@@ -137,4 +142,5 @@ def _why_unusable(value: object, mark: str) -> str:
     for position, letter in enumerate(text, start=1):
         if letter not in "ACGTacgt":
             return f"base {position} is {letter!r}, not A, C, G or T"
-    return f"centre base is {text[FLANK].upper()}, not {centre_letter(mark)}"
+    fault, its_mark = f"centre base is {text[FLANK].upper()}, not {centre_letter(mark)}", presumed_mark([text])
+    return f"{fault}, so it needs a {its_mark} model" if text[FLANK] in "ACac" else fault

@@ -28,7 +28,7 @@ def test_each_bad_window_gets_its_own_reason():
     assert list(parsed.notes.values()) == [
         "length is 40, not 41",
         "base 1 is 'N', not A, C, G or T",
-        "centre base is A, not C",
+        "centre base is A, not C, so it needs a 6mA model",
         "missing sequence",
         "not text",
         "base 1 is 'é', not A, C, G or T",

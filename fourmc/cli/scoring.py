@@ -1,14 +1,12 @@
 """Commands that use a finished model."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
-from fourmc import defaults, workflows
+from fourmc import defaults, progress, workflows
 from fourmc.cli.building import Call, Json, command
 from fourmc.cli.display import print_json, say, scan_summary
 from fourmc.cli.parsing import StrictCommand
@@ -26,8 +24,8 @@ def scan(call: Call, as_json: Json = False) -> None:
     to_stdout = str(call.keywords.get("output", "-")) == "-"
     if as_json and to_stdout:
         raise typer.BadParameter("--json takes standard output, so name the sites' file with --output.")
-    with _progress_bar(call.keywords["fasta"], hidden=to_stdout and sys.stdout.isatty()) as advance:
-        summary = call(on_progress=advance)
+    with progress.hidden() if to_stdout and sys.stdout.isatty() else nullcontext():
+        summary = call()
     say(scan_summary(summary))
     if as_json:
         print_json(summary)
@@ -52,19 +50,3 @@ def web(
     from fourmc.web.server import serve
 
     serve(host, port)
-
-
-@contextmanager
-def _progress_bar(fasta: Path, hidden: bool) -> Iterator[Callable[[int], object]]:
-    if hidden or not sys.stderr.isatty():
-        yield lambda bases: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    # A plain file has about a base to the byte. Of any other, the length is unknown until its end.
-    total = fasta.stat().st_size if fasta.is_file() and fasta.suffix not in (".gz", ".bgz") else None
-    columns = (progress.BarColumn(), progress.TextColumn("{task.completed:,} bases"), progress.TimeElapsedColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda bases: bar.update(task, completed=bases)

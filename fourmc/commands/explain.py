@@ -21,7 +21,7 @@ from fourmc.interpret.shapley import sampled_shapley
 from fourmc.models.card import Record
 from fourmc.models.ensemble import EnsembleScorer
 from fourmc.models.predictor import Predictor
-from fourmc.sequence import Windows, one_hot, parse_window
+from fourmc.sequence import MARK, Windows, one_hot, parse_window
 from fourmc.tracking.loading import announced, locate
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
@@ -49,6 +49,7 @@ class Maps(Record):
 class Explanation(Result):
     """A view that was not asked for is None. `left_out` says why any other is."""
 
+    mark: str = MARK
     position_importance: list[float]
     mutagenesis: Matrix  # (41, 4)
     score: float | None = None  # Of the one window, if it is of one.
@@ -77,6 +78,7 @@ def explain_dataset(
     """`arch` is what the user has named, to build a network from outside."""
     location = locate(model)
     predictor, source = announced(location), session.store.library.load(dataset)
+    predictor.require_base(source.mark, source.name)
     parts = partition_for(session.store.library, predictor.card, source)
 
     def work(run: Run) -> Explanation:
@@ -105,8 +107,9 @@ def explain_dataset(
 
 def explain_window(session: Session, model: str, window: str, image_format: str) -> Explanation:
     location = locate(model)
-    predictor, windows = announced(location), parse_window(window)
+    predictor = announced(location)
     card = predictor.card
+    windows = parse_window(window, card.mark)
 
     def work(run: Run) -> Explanation:
         run.log({"model": location.name, "window": window})
@@ -128,6 +131,7 @@ def write_files(store: Store, explanation: Explanation, folder: Path) -> None:
 def _mutagenesis(predictor: Predictor, windows: Windows) -> dict[str, Any]:
     effects = mutagenesis.saturate(predictor, windows)
     return {
+        "mark": predictor.card.mark,
         "position_importance": mutagenesis.position_importance(effects).tolist(),
         "mutagenesis": mutagenesis.preferences(effects).tolist(),
     }
@@ -177,7 +181,8 @@ class _Views:
         weights, count = self._layers[1], len(self.positives)
         if weights is None:
             raise _DoesNotApplyError(f"{self._predictor.card.arch} has no attention layer.")
-        return {"4mC": weights[:count].mean(axis=0).tolist(), "other": weights[count:].mean(axis=0).tolist()}
+        by_class = {self._predictor.card.mark: weights[:count], "other": weights[count:]}
+        return {name: each.mean(axis=0).tolist() for name, each in by_class.items()}
 
     def umap(self) -> Maps:
         if not self._layers[0]:

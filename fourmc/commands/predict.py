@@ -19,7 +19,7 @@ def predict(file: Path, predictor: Predictor, output: Path | None, stringency: s
     counts = PredictionCounts(scored=0, called=0, skipped=0)
 
     def rows() -> Iterator[str]:
-        for batch in read_scorable(file):
+        for batch in read_scorable(file, predictor.card.mark):
             result = predictor.call(batch.sequences, stringency)
             counts["scored"] += len(batch.ids) - len(result.notes)
             counts["called"] += int(result.calls.sum())

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from fourmc import progress
 from fourmc.errors import UserError
+from fourmc.formats.cells import is_compressed
 from fourmc.formats.genome import stream_genome
 from fourmc.formats.streams import name_of
 from fourmc.formats.tracks import Sites, TrackFormat, write_track
@@ -12,7 +14,6 @@ from fourmc.models.predictor import Predictor
 from fourmc.parallel import open_threads, open_workers
 from fourmc.scan.scanner import CHUNK, Scan
 from fourmc.scan.stretches import Region
-from fourmc.sequence import FLANK
 
 ScanSummary = dict[str, Any]  # That of `Scan`, and the files that were written.
 
@@ -30,26 +31,32 @@ def scan(
     region: str | None = None,
     scheduler: str | None = None,
     on_progress: Callable[[int], object] | None = None,
+    own_genome: bool = False,
 ) -> ScanSummary:
+    """`own_genome` says that the model was fitted on this genome's methylome, so its false calls can be counted."""
     cutoff = predictor.stringency().score if cutoff is None else cutoff
     chunk = _CLUSTER_CHUNK if scheduler else CHUNK
-    job = Scan(predictor, cutoff, circular, Region.parse(region) if region else None, chunk)
+    job = Scan(predictor, cutoff, circular, Region.parse(region) if region else None, chunk, own_genome)
 
     def reported(batches: Iterable[Sites]) -> Iterator[Sites]:
-        for sites in batches:
-            if on_progress:
-                on_progress(job.bases)
-            yield sites
+        with progress.stage("Scanning", None if region else _bases_in(genome)) as advance:
+            for sites in batches:
+                advance(job.bases - advance.done)
+                if on_progress:
+                    on_progress(job.bases)
+                yield sites
         # One region of many may lie in a gap of the assembly, which is no fault of the file.
         if not job.scored and not region:
-            raise UserError(
-                f"{name_of(genome)} has nothing to score: none of its {job.bases:,} bases is a cytosine with {FLANK} "
-                "of A, C, G and T on each side. Give longer DNA sequences."
-            )
+            raise job.nothing_to_score(name_of(genome))
 
     with open_workers(1, scheduler) if scheduler else open_threads() as workers:
         files = write_track(reported(job.sites(stream_genome(genome), workers)), output, format, job.lengths)
     return job.summary() | {"files": list(map(str, files))}
+
+
+def _bases_in(genome: Path) -> int | None:
+    """A plain file has about a base to the byte. Of any other, the length is unknown until its end."""
+    return genome.stat().st_size if genome.is_file() and not is_compressed(genome) else None
 
 
 def cutoff_of(predictor: Predictor, stringency: str | None, min_score: float | None) -> float:

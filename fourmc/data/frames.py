@@ -1,6 +1,7 @@
 """Datasets as pandas tables, and back."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from fourmc.data.partition import Partition
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError
 from fourmc.formats.labels import is_test_part, parse_label
+from fourmc.formats.marks import mark_of
 from fourmc.formats.tables import SPLIT_NAMES
-from fourmc.sequence import MARK, Windows, decode, parse_windows
+from fourmc.sequence import Windows, centre_letter, decode, parse_windows, presumed_mark
 
 PARTS = ("train", "validation", "test")
 UNNAMED_SPECIES = "unnamed"
@@ -34,9 +36,14 @@ def to_frame(partition: Partition) -> pd.DataFrame:
 
 
 def from_frame(frame: pd.DataFrame) -> Dataset:
-    """Named by its content. Rows whose `part` or `split` is test become its test part."""
-    windows = windows_of(_column(frame, "sequence"))
-    labels = _parsed(_column(frame, "label"), parse_label, "1/0, true/false or positive/negative")
+    """Named by its content. Rows whose `part` or `split` is test become its test part.
+
+    Its mark is `frame.attrs["mark"]`, or else 6mA for windows centred on A and 4mC for those on C.
+    """
+    sequences = _column(frame, "sequence").tolist()
+    mark = mark_of(frame.attrs.get("mark") or presumed_mark(sequences))
+    windows = windows_of(sequences, mark)
+    labels = _parsed(_column(frame, "label"), partial(parse_label, mark=mark), "1/0, true/false or positive/negative")
     if labels.all() or not labels.any():
         raise UserError("The table needs both positive and negative windows.")
     in_test = np.zeros(len(frame), bool)
@@ -47,17 +54,24 @@ def from_frame(frame: pd.DataFrame) -> Dataset:
     order = np.argsort(in_test, kind="stable")
     species = canonical_species(frame.attrs.get("species", UNNAMED_SPECIES))
     examples, test = Examples(windows, labels)[order], in_test[order] if in_test.any() else None
-    dataset = Dataset("", species, "Windows given as a table.", examples, test, mark=frame.attrs.get("mark", MARK))
+    dataset = Dataset("", species, "Windows given as a table.", examples, test, mark=mark)
     return replace(dataset, name=f"table-{species}-{dataset.digest[:8]}")
 
 
-def windows_of(sequences: Any) -> Windows:
-    """From a list, a Series, an array, or a table with one column or one named `sequence`."""
+def windows_of(sequences: Any, mark: str | None = None) -> Windows:
+    """From a list, a Series, an array, or a table with one column or one named `sequence`.
+
+    They must be centred on the base of `mark`, or else all on the same one.
+    """
     if isinstance(sequences, pd.DataFrame) and sequences.shape[1] > 1:
         sequences = _column(sequences, "sequence")
-    parsed = parse_windows(np.ravel(np.asarray(sequences, object)).tolist())
+    texts = np.ravel(np.asarray(sequences, object)).tolist()
+    mark = mark or presumed_mark(texts)
+    parsed = parse_windows(texts, mark)
     for index, note in parsed.notes.items():
-        raise UserError(f"Window {index + 1} cannot be used: {note}. Give each as 41 bases with C in the middle.")
+        raise UserError(
+            f"Window {index + 1} cannot be used: {note}. Give 41 bases with {centre_letter(mark)} in the middle."
+        )
     return parsed.windows
 
 

@@ -52,7 +52,7 @@ def read_labelled(
                 remedy = _remedy(batch.sequences[index], mark)
                 raise UserError(f"{name_of(path)}, line {batch.lines[index]}: {note}. {remedy}")
             skipped.append(note)
-        labels, tested = _labels_and_parts(path, batch, label)
+        labels, tested = _labels_and_parts(path, batch, label, mark)
         parts.append(Examples(parsed.windows, labels[parsed.usable]))
         in_test.append(tested[parsed.usable])
     return Labelled(Examples.join(parts), np.concatenate(in_test), mark or MARK)
@@ -87,7 +87,7 @@ def _refuse_other_base(path: Path, sequences: Sequence[str], mark: str) -> None:
         )
 
 
-def _labels_and_parts(path: Path, batch: Batch, of_file: bool | None) -> tuple[Labels, Labels]:
+def _labels_and_parts(path: Path, batch: Batch, of_file: bool | None, mark: str) -> tuple[Labels, Labels]:
     annotations = batch.annotations
     if of_file is not None and not _says_more(annotations):
         return np.full(len(annotations), of_file), np.zeros(len(annotations), bool)
@@ -96,7 +96,7 @@ def _labels_and_parts(path: Path, batch: Batch, of_file: bool | None) -> tuple[L
         annotation = _annotation(raw)
         if annotation.label is None and of_file is None:
             raise _no_label(path, line, raw)
-        labels.append(_label(path, line, annotation.label, of_file))
+        labels.append(_label(path, line, annotation.label, of_file, mark))
         in_test.append(annotation.part is not None and _in_test(path, line, annotation.part))
     return np.array(labels), np.array(in_test)
 
@@ -128,8 +128,8 @@ def _no_label(path: Path, line: int, raw: Annotation | str | None) -> UserError:
     return UserError(f"{name_of(path)} has no column named 'label'. Add one, or give --positives and --negatives.")
 
 
-def _label(path: Path, line: int, cell: str | None, of_file: bool | None) -> bool:
-    found = parse_label(cell) if cell else None
+def _label(path: Path, line: int, cell: str | None, of_file: bool | None, mark: str) -> bool:
+    found = parse_label(cell, mark) if cell else None
     label = found if of_file is None else of_file
     if label is not None and found in (None, label):
         return label

@@ -121,7 +121,7 @@ def parse_encodings(names: str) -> list[str]:
 
 
 def column_names(encoding: str) -> list[str]:
-    """Positions count from the cytosine, as in `binary.-3.A`."""
+    """Positions count from the centre, as in `binary.-3.A`."""
     return [f"{name}.{column}" for name in parse_encodings(encoding) for column in ENCODINGS[name].columns]
 
 

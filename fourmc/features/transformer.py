@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from ..errors import UserError
-from ..sequence import parse_windows
+from ..sequence import parse_windows, presumed_mark
 from .encodings import Features, column_names, encode_windows
 
 
@@ -22,7 +22,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, sequences: Iterable[str]) -> Features:
-        parsed = parse_windows(np.ravel(np.asarray(sequences, object)).tolist())
+        texts = np.ravel(np.asarray(sequences, object)).tolist()
+        parsed = parse_windows(texts, presumed_mark(texts))
         for index, note in parsed.notes.items():
             raise UserError(f"Window {index + 1} cannot be encoded: {note}.")
         return encode_windows(parsed.windows, self.encoding)

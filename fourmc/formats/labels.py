@@ -4,9 +4,13 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from fourmc.sequence import MARK
+
+MARK_WORDS = ("4mc", "5mc", "5hmc", "6ma")
 _LABELS = {
-    **dict.fromkeys(("1", "true", "positive", "pos", "yes", "methylated", "4mc"), True),
-    **dict.fromkeys(("0", "-1", "false", "negative", "neg", "no", "unmethylated", "non-4mc", "non4mc"), False),
+    **dict.fromkeys(("1", "true", "positive", "pos", "yes", "methylated"), True),
+    **dict.fromkeys(("0", "-1", "false", "negative", "neg", "no", "unmethylated"), False),
+    **{f"non{dash}{mark}": False for mark in MARK_WORDS for dash in ("", "-")},
 }
 # Whether each is the test part. A published validation part chooses models, as the training part does.
 _PARTS = {
@@ -16,8 +20,8 @@ _PARTS = {
 _FIELD_GAP = re.compile(r"[|\s,;]+")
 _KEY = re.compile(r"^(?:label|class|split)[=:]")
 _CLASS_IN_NAME = re.compile(r"^(p|pos|n|neg)[_-]?\d+$|^([+-])sample|(?:^|_)(positive|negative)(?![a-z])")
-# In a header, -1 is more often a strand, and 4mC the name of the whole dataset.
-_NO_LABEL_IN_A_HEADER = ("-1", "4mc", "no")
+# In a header, -1 is more often a strand. A mark is the name of the whole dataset.
+_NO_LABEL_IN_A_HEADER = ("-1", "no")
 
 
 class Annotation(NamedTuple):
@@ -27,8 +31,11 @@ class Annotation(NamedTuple):
     part: str | None
 
 
-def parse_label(cell: str) -> bool | None:
+def parse_label(cell: str, mark: str = MARK) -> bool | None:
+    """A positive may be labelled with its mark. Another mark is no label."""
     word = cell.lower()
+    if word == mark.lower():
+        return True
     if word not in _LABELS:
         with suppress(ValueError):
             word = f"{float(word.replace(',', '.')):g}"  # A spreadsheet may write 1 as 1,00.

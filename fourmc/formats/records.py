@@ -11,7 +11,7 @@ from fourmc.formats import tables
 from fourmc.formats.labels import Annotation
 from fourmc.formats.streams import name_of, open_text
 from fourmc.formats.workbooks import is_workbook
-from fourmc.sequence import WINDOW, parse_windows
+from fourmc.sequence import WINDOW, base_name, centre_letter, how_to_name, parse_windows, presumed_mark
 
 _BATCH = 1 << 13
 # A file with a sequence this long is taken for a genome, and refused before the rest is read.
@@ -41,26 +41,37 @@ def read_batches(
         batch = list(itertools.islice(records, size))
 
 
-def read_scorable(path: Path, size: int = _BATCH) -> Iterator[Batch]:
-    """As `read_batches`, but a file with no usable window is an error."""
+def read_scorable(path: Path, mark: str | None, size: int = _BATCH) -> Iterator[Batch]:
+    """As `read_batches`, but a file with no usable window of `mark`, or of the one it seems to have, is an error."""
     batches, first_fault = read_batches(path, size), ""
     for batch in batches:
-        notes = parse_windows(batch.sequences).notes
+        mark = mark or presumed_mark(batch.sequences)
+        notes = parse_windows(batch.sequences, mark).notes
         if len(notes) < len(batch.sequences):
             yield batch
             yield from batches
             return
-        first_fault = first_fault or f"on line {batch.lines[0]}, {notes[0]}. {_remedy(batch.sequences[0])}"
+        first_fault = first_fault or _no_window(path, batch, notes[0], mark)
         if len(batch.sequences) == size:  # A shorter one is the last, and its rows are not worth writing.
             yield batch
-    raise UserError(f"{name_of(path)} has no window of {WINDOW} bases with C in the middle: {first_fault}")
+    raise UserError(first_fault)
 
 
-def _remedy(sequence: str) -> str:
+def _no_window(path: Path, batch: Batch, note: str, mark: str) -> str:
+    return (
+        f"{name_of(path)} has no window of {WINDOW} bases with {centre_letter(mark)} in the middle: "
+        f"on line {batch.lines[0]}, {note}. {_remedy(batch.sequences[0], mark)}"
+    )
+
+
+def _remedy(sequence: str, mark: str) -> str:
+    its_mark = presumed_mark([sequence])
+    if not parse_windows([sequence], its_mark).notes:
+        return how_to_name(its_mark)
     if "U" in sequence.upper() and "T" not in sequence.upper():
         return "This is RNA, and fourmc models DNA."
     if len(sequence) > WINDOW:
-        return "To score every cytosine of longer sequences, use `fourmc scan`."
+        return f"To score every {base_name(mark)} of longer sequences, use `fourmc scan`."
     return "Check the file."
 
 
@@ -128,5 +139,5 @@ def _genome_error(path: Path, line: int, sequence: str) -> UserError:
     refuse_protein(path, sequence[:_GENOME_LENGTH])
     return UserError(
         f"{name_of(path)}, line {line}: this is a long sequence, not a window of {WINDOW} bases. "
-        "To score every cytosine in it, use `fourmc scan`."
+        "To score every site in it, use `fourmc scan`."
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fourmc.errors import UserError
-from fourmc.formats.labels import Annotation
+from fourmc.formats.labels import MARK_WORDS, Annotation
 from fourmc.formats.streams import name_of
 from fourmc.formats.workbooks import sheet_rows
 
@@ -22,7 +22,10 @@ _COLUMN_NAMES: dict[str, tuple[str, ...]] = {
 # These could mean something else, so they count only where no column has one of the names above.
 _LOOSER_NAMES = {
     "sequence": ("text", "seqs", "fragment", "kmer", "context"),
-    "label": ("is4mc", "4mc", "ismethylated", "methylation", "modified", "truth", "ytrue", "category"),
+    "label": (
+        *(prefix + mark for mark in MARK_WORDS for prefix in ("is", "")),
+        *("ismethylated", "methylation", "modified", "truth", "ytrue", "category"),
+    ),
 }
 _SEQUENCE_NAMES = _COLUMN_NAMES["sequence"] + _LOOSER_NAMES["sequence"]
 _ID_HEADER = re.compile(r"[ _.-](?i:id|name)$|[a-z]I[Dd]$")  # Such as "Site ID", where no column is plainly the id.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 from fourmc.models.predictor import Predictor
-from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, C, Windows, encode
+from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, Windows, centre_of, encode
 
 _FLANK_POSITIONS = np.delete(np.arange(WINDOW), FLANK)
 _RIVALS = 100
@@ -19,7 +19,7 @@ def log_odds(predictor: Predictor, windows: Windows) -> NDArray[np.floating]:
 
 
 def saturate(predictor: Predictor, windows: Windows) -> NDArray[np.float64]:
-    """The change in log-odds for each base at each position. Shape (n, 41, 4); zero at the centre, which stays C."""
+    """The change in log-odds for each base at each position. Shape (n, 41, 4); zero at the centre, which stays."""
     effects, before = np.zeros((len(windows), WINDOW, len(BASES))), log_odds(predictor, windows)
     for position, step in itertools.product(_FLANK_POSITIONS, (1, 2, 3)):
         mutants = windows.copy()
@@ -43,16 +43,16 @@ def probe_motif(predictor: Predictor, motif: str, windows: Windows) -> dict[str,
     codes = encode(motif.encode())
     if not 0 < len(codes) <= FLANK or codes.max() == AMBIGUOUS:
         raise UserError(f"The motif {motif!r} must be 1 to {FLANK} letters of A, C, G and T.")
-    before = log_odds(predictor, windows).mean()
+    before, centre = log_odds(predictor, windows).mean(), centre_of(predictor.card.mark)
 
     def gain(word: np.ndarray, start: int) -> float:
         changed = windows.copy()
         changed[:, start : start + len(word)] = word
-        changed[:, FLANK] = C
+        changed[:, FLANK] = centre
         return float(log_odds(predictor, changed).mean() - before)
 
     starts = [
-        at for at in range(WINDOW - len(codes) + 1) if not at <= FLANK < at + len(codes) or codes[FLANK - at] == C
+        at for at in range(WINDOW - len(codes) + 1) if not at <= FLANK < at + len(codes) or codes[FLANK - at] == centre
     ]
     best, start = max((gain(codes, at), at) for at in starts)
     rivals = [gain(word, start) for word in np.random.default_rng(0).integers(4, size=(_RIVALS, len(codes)))]

@@ -18,7 +18,7 @@ from fourmc.formats.vcf import Variants, read_variants
 from fourmc.interpret.effect_rows import HEADER, effect_rows
 from fourmc.models.predictor import Predictor
 from fourmc.parallel import INLINE, Workers
-from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, C, Codes, G, cut_windows, encode
+from fourmc.sequence import AMBIGUOUS, BASES, FLANK, WINDOW, Codes, T, centre_of, cut_windows, encode
 
 _SCORED = "single-base variants scored"
 _ON_AMBIGUOUS_BASE = "variants on an ambiguous base skipped"
@@ -34,7 +34,7 @@ class VariantEffects:
     counts: Counter[str] = field(default_factory=lambda: Counter({_SCORED: 0}))
 
     def table(self, vcf: Path, workers: Workers = INLINE) -> Iterator[bytes]:
-        """A row for each cytosine, in either allele, whose window holds the variant. No cytosine scores 0."""
+        """A row for each site, in either allele, whose window holds the variant. An allele without it scores 0."""
         chunks = workers.map(self._rows, self._placed(vcf))
         # The header waits for the first rows, so that bad input leaves standard output empty.
         yield HEADER + next(chunks, b"")
@@ -83,13 +83,14 @@ class VariantEffects:
         after = before.copy()
         after[:, 2 * FLANK] = encode("".join(variants.alternatives).encode())
         whole = _whole_windows(before)
-        cytosines = [_cytosines(stretches, whole) for stretches in (before, after)]
-        either = np.flatnonzero(cytosines[0] | cytosines[1])
-        owners, offsets, strands = np.unravel_index(either, cytosines[0].shape)
+        centre = centre_of(self.predictor.card.mark)
+        has_site = [_has_site(stretches, whole, centre) for stretches in (before, after)]
+        either = np.flatnonzero(has_site[0] | has_site[1])
+        owners, offsets, strands = np.unravel_index(either, has_site[0].shape)
         centres, minus = owners * len(_SPAN) + FLANK + offsets, strands == 1
         scores = np.zeros((2, len(either)))
         for allele, stretches in enumerate((before, after)):
-            present = cytosines[allele].ravel()[either]
+            present = has_site[allele].ravel()[either]
             windows = cut_windows(stretches.ravel(), centres[present], minus[present])
             scores[allele, present] = self.predictor.score(windows)
         site_positions = np.array(variants.positions)[owners] + 1 + offsets - FLANK
@@ -105,10 +106,10 @@ def _whole_windows(stretches: Codes) -> NDArray[np.bool_]:
     return whole
 
 
-def _cytosines(stretches: Codes, whole: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _has_site(stretches: Codes, whole: NDArray[np.bool_], centre: int) -> NDArray[np.bool_]:
     """Shape (variants, 41 offsets, 2 strands)."""
     centres = stretches[:, FLANK:-FLANK]
-    return np.stack([(centres == C) & whole, (centres == G) & whole], axis=2)
+    return np.stack([(centres == centre) & whole, (centres == T - centre) & whole], axis=2)
 
 
 def _cells(variants: Variants) -> list[bytes]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError, unknown
-from ..sequence import WINDOW, Windows, parse_windows
+from ..sequence import WINDOW, Windows, base_name, centre_letter, centre_of, how_to_name, parse_windows
 from .card import Calibration, Metrics, ModelCard, Stringency
 from .scorer import Logits, Scorer, sigmoid
 
@@ -50,10 +50,18 @@ class Predictor:
             raise unknown("stringency", name, self.card.stringencies)
         return self.card.stringencies[name]
 
+    def require_base(self, mark: str, name: str) -> None:
+        """Refuse `name`, whose windows are of `mark`, unless they are centred on the base that this model scores."""
+        if centre_of(mark) != centre_of(self.card.mark):
+            raise UserError(
+                f"{name} is centred on {base_name(mark)}s, and this model scores {base_name(self.card.mark)}s. "
+                f"It needs a {mark} model. {how_to_name(mark)}"
+            )
+
     def call(self, sequences: Iterable[object], stringency: str | None = None) -> Predictions:
         """Score and call windows given as text."""
         cutoff = self.stringency(stringency).score
-        parsed = parse_windows(_as_list(sequences))
+        parsed = parse_windows(_as_list(sequences), self.card.mark)
         scores = np.full(len(parsed.usable), np.nan)
         scores[parsed.usable] = self.score(parsed.windows)
         return Predictions(scores, scores >= cutoff, parsed.notes)
@@ -67,7 +75,9 @@ class Predictor:
         result = self.call(inputs, stringency)
         if len(result.notes) == len(inputs):
             cause = f"In the first, {result.notes[0]}." if inputs else "There are none."
-            raise UserError(f"No input is a window of {WINDOW} bases with C in the middle. {cause}")
+            raise UserError(
+                f"No input is a window of {WINDOW} bases with {centre_letter(self.card.mark)} in the middle. {cause}"
+            )
         records: list[dict[str, object]] = [
             {"score": score, "call": call, "note": ""}
             for score, call in zip(result.scores.tolist(), result.calls.tolist(), strict=True)

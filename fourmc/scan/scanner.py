@@ -1,4 +1,4 @@
-"""Scoring every cytosine on both strands of a genome."""
+"""Scoring every site of a model's base on both strands of a genome."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from fourmc.models.predictor import Predictor
 from fourmc.models.worth import describe_worth, times
 from fourmc.parallel import Workers
 from fourmc.scan.stretches import Region, Stretch, batches, cut_stretches
-from fourmc.sequence import AMBIGUOUS, FLANK, C, G, cut_windows
+from fourmc.sequence import AMBIGUOUS, FLANK, base_name, centre_of, cut_windows, is_site, on_minus
 
 CHUNK = 1 << 17
 # A scan's own share of calls is remarked on where it passes the card's by more than chance would explain.
@@ -30,12 +30,13 @@ class Scan:
     circular: bool = False
     region: Region | None = None
     chunk: int = CHUNK
+    own_genome: bool = False  # Whether the model was fitted on this genome's methylome.
 
     lengths: dict[str, int] = field(default_factory=dict)
     bases: int = 0
     scored: int = 0
     called: int = 0
-    skipped: int = 0  # Cytosines whose window has an ambiguous base or passes a contig's end.
+    skipped: int = 0  # Sites whose window has an ambiguous base or passes a contig's end.
 
     def sites(self, pieces: Iterable[Piece], workers: Workers) -> Iterator[Sites]:
         """The called sites, in the order of the input."""
@@ -60,6 +61,8 @@ class Scan:
         named = next((each for each in card.stringencies.values() if each.score == self.cutoff), None)
         return {
             "species": card.species,
+            "mark": card.mark,
+            "base": base_name(card.mark),
             "contigs": len(self.lengths),
             **{name: getattr(self, name) for name in ("bases", "scored", "called", "skipped", "cutoff")},
             "share_called": self.called / self.scored if self.scored else None,
@@ -70,14 +73,18 @@ class Scan:
             "worth": self._worth(named) if named else None,
         }
 
+    def nothing_to_score(self, name: object) -> UserError:
+        return UserError(
+            f"{name} has nothing to score: its {self.bases:,} bases have no {base_name(self.predictor.card.mark)} "
+            f"with {FLANK} of A, C, G and T on each side. Give longer DNA sequences."
+        )
+
     def _false_calls(self) -> int | None:
-        """At most. Only a methylome labels every cytosine, so only its model can promise fewer than it calls."""
+        """At most. A rate of false calls holds only where it was measured: another genome has other enzymes."""
         looser = [each for each in self.predictor.card.stringencies.values() if each.score <= self.cutoff]
-        if not looser:
+        if not self.own_genome or not looser:
             return None
         nearest = max(looser, key=lambda each: each.score)
-        if nearest.share_called is not None and not _knows_true_calls(nearest):
-            return self.called
         return min(self.called, round(nearest.false_positive_rate * self.scored))
 
     def _worth(self, named: Stringency) -> str:
@@ -91,27 +98,23 @@ class Scan:
                 f"This sequence has {times(self.called / expected)} that share of calls. "
                 f"Unless it is richer in sites, a call here is only {times(enrichment)} as likely."
             )
-        elif _knows_true_calls(named) and (false_calls := self._false_calls()) != self.called:
+        elif (false_calls := self._false_calls()) not in (None, self.called):
             sentences.append(f"About {false_calls:,} of the calls may be false.")
         return " ".join(sentences)
-
-
-def _knows_true_calls(stringency: Stringency) -> bool:
-    return stringency.false_positive_rate < (stringency.share_called or 0)
 
 
 def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[Sites, int, int, int]:
     codes = np.concatenate([stretch.codes for stretch in batch])
     ends = np.cumsum([len(stretch.codes) for stretch in batch])
     firsts = np.append(0, ends[:-1]) + FLANK
-    is_site = (codes == C) | (codes == G)
-    is_site[np.add.outer(ends, np.arange(-FLANK, FLANK)) % len(codes)] = False  # The flanks are other stretches' sites.
-    places = np.flatnonzero(is_site)
-    cytosines = len(places)
+    wanted = is_site(codes, centre_of(predictor.card.mark))
+    wanted[np.add.outer(ends, np.arange(-FLANK, FLANK)) % len(codes)] = False  # The flanks are other stretches' sites.
+    places = np.flatnonzero(wanted)
+    found = len(places)
     if len(ambiguous := np.flatnonzero(codes == AMBIGUOUS)):
         following = np.append(ambiguous, len(codes))[np.searchsorted(ambiguous, places - FLANK)]
         places = places[following > places + FLANK]
-    minus = codes[places] == G
+    minus = on_minus(codes[places])
     windows = cut_windows(codes, places, minus)
     scores = predictor.score(windows)
     called = np.flatnonzero(scores >= cutoff)
@@ -120,4 +123,4 @@ def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[S
     names = np.array([stretch.contig for stretch in batch], object)
     contigs, positions = names[owners].tolist(), places[called] + shifts[owners]
     sites = Sites(contigs, positions, minus[called], scores[called], windows[called], predictor.card.mark)
-    return sites, len(codes) - 2 * FLANK * len(batch), len(places), cytosines - len(places)
+    return sites, len(codes) - 2 * FLANK * len(batch), len(places), found - len(places)

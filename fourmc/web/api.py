@@ -45,7 +45,8 @@ def create_router() -> APIRouter:
 
     @router.get("/models")
     def list_models() -> list[dict[str, Any]]:
-        """Each species' champion, or else its shipped model. One that cannot be loaded has an error and no card."""
+        """The champion, or else the shipped model, of each species and mark. Its `species` names it in the other
+        requests, as E.coli or E.coli:6mA. One that cannot be loaded has an error and no card."""
         return [models.describe(species) for species in sorted(models.listed())]
 
     @router.post(
@@ -94,7 +95,8 @@ def create_router() -> APIRouter:
     def mutate(key: str, window: str) -> list[list[float]]:
         """For each of a window's 41 positions, the log-odds with A, C, G and T there, less the mean of the four. The
         model is the one that made the result."""
-        effects = mutagenesis.saturate(results.get(key).model.predictor, parse_window(window))
+        predictor = results.get(key).model.predictor
+        effects = mutagenesis.saturate(predictor, parse_window(window, predictor.card.mark))
         return mutagenesis.preferences(effects).tolist()
 
     return router

@@ -1,12 +1,14 @@
 """The models on offer: champions and shipped ones, and nothing that a request could name besides."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from fourmc.errors import UserError, unknown
 from fourmc.models.predictor import Predictor
+from fourmc.sequence import MARK, base_name
 from fourmc.tracking.loading import Location, available
 
 _FRESH_SECONDS = 1
@@ -37,8 +39,8 @@ class Models:
         return self._listed
 
     def get(self, species: str, version: str | None = None) -> Model:
-        if species not in (listed := self.listed()):
-            raise unknown("model", species[:100], listed)
+        listed = self.listed()
+        species = _listed_name(species, listed)
         model = self._load(species, listed[species])
         if version not in (None, model.version):
             raise ReplacedError(f"The model for {species} is now {model.version}, not {version}. Nothing was scored.")
@@ -50,7 +52,19 @@ class Models:
             model = self.get(species)
         except UserError as error:
             return {"species": species, "error": str(error)}
-        return {"species": species, "version": model.version, "source": model.source, "card": model.predictor.card}
+        card = model.predictor.card
+        about = {"species": species, "version": model.version, "source": model.source}
+        return about | {"base": base_name(card.mark), "card": card}
+
+
+def _listed_name(name: str, listed: Collection[str]) -> str:
+    """A bare species means 4mC, or its only mark."""
+    if (plain := name.removesuffix(f":{MARK}")) in listed:
+        return plain
+    of_species = [each for each in listed if each.startswith(f"{name}:")]
+    if len(of_species) != 1:
+        raise unknown("model", name[:100], listed)
+    return of_species[0]
 
 
 def _load(species: str, location: Location) -> Model:

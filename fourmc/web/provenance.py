@@ -12,7 +12,8 @@ _LONGEST_STEM = 80
 
 @dataclass(frozen=True)
 class Provenance:
-    species: str
+    species: str  # The model's name, such as E.coli or E.coli:6mA.
+    mark: str
     version: str
     source: str
     stringency: str
@@ -25,7 +26,9 @@ class Provenance:
         stringency = stringency or model.predictor.card.default_stringency
         cutoff = model.predictor.stringency(stringency).score
         digest = hashlib.sha256(content).hexdigest()
-        return cls(model.species, model.version, model.source, stringency, cutoff, name, digest)
+        return cls(
+            model.species, model.predictor.card.mark, model.version, model.source, stringency, cutoff, name, digest
+        )
 
     def file_name(self, ending: str) -> str:
         """Of letters that are safe in a header and on every file system."""

@@ -15,7 +15,7 @@ from fourmc.formats.tracks import Sites, track_text
 from fourmc.models.predictor import Predictor
 from fourmc.parallel import open_threads
 from fourmc.scan.scanner import Scan
-from fourmc.sequence import FLANK, WINDOW, decode
+from fourmc.sequence import decode
 from fourmc.web.queries import Page, PageQuery
 
 _BINS = 400
@@ -37,10 +37,7 @@ class CalledSites:
         if not scan.bases:
             raise UserError(f"{path} has a header and no sequence. Put the bases on the lines below the header.")
         if not scan.scored:
-            raise UserError(
-                f"{path} has nothing to score: none of its {scan.bases:,} bases is a cytosine with {FLANK} of A, C, G "
-                f"and T on each side. Give windows of {WINDOW} bases, or longer DNA sequences."
-            )
+            raise scan.nothing_to_score(path)
         return cls(scan, sites)
 
     @property

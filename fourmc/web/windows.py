@@ -27,7 +27,7 @@ class ScoredWindows:
     def read(cls, path: Path, predictor: Predictor, stringency: str | None) -> "ScoredWindows":
         ids: list[str] = []
         sequences: list[str] = []
-        for batch in read_scorable(path):
+        for batch in read_scorable(path, predictor.card.mark):
             ids += batch.ids
             sequences += batch.sequences
             if len(ids) > MOST_PER_REQUEST:

@@ -22,7 +22,7 @@ Format = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
 def predict(
     file: Windows, model: Model, output: o.Output = None, stringency: o.Stringency = None
 ) -> "PredictionCounts":
-    """Score 41-base windows that have a C in the middle.
+    """Score 41-base windows that have the model's base, C or A, in the middle.
 
     It writes a row for each window, and returns the counts of those scored, called and skipped.
 
@@ -47,7 +47,7 @@ def scan(
     scheduler: o.Scheduler = None,
     on_progress: Callable[[int], object] | None = None,
 ) -> "ScanSummary":
-    """Score every cytosine on both strands of a genome.
+    """Score every cytosine, or adenine, on both strands of a genome.
 
     It writes the called sites, and returns the summary. `on_progress` is given the count of bases so far.
 
@@ -71,7 +71,7 @@ def variants(
 ) -> dict[str, int]:
     """Predict how single-base variants change nearby sites.
 
-    It writes each variant's effect on every cytosine within 20 bases, and returns the counts of variants.
+    It writes each variant's effect on every site within 20 bases, and returns the counts of variants.
 
     Example:
         >>> workflows.variants("variants.vcf", "genome.fa.gz", "E.coli", "effects.tsv")

@@ -13,10 +13,12 @@ VALIDATION = Examples(random_windows(200), np.arange(200) < 100)
 SCORES = np.concatenate([np.linspace(0.4, 0.8, 100), np.full(100, 0.6)])
 
 
-def summary(called, background="real", **figures):
+def summary(called, background="real", own_genome=False, **figures):
     medium = {"score": 0.9, "false_positive_rate": 0.01, "recall": 0.25, "share_called": 0.01, "enrichment": 25}
     card = toy_card(species="E.coli", background=background, stringencies={"medium": Stringency(**medium | figures)})
-    return Scan(replace(motif_predictor(), card=card), 0.9, scored=100_000, called=called).summary()
+    return Scan(
+        replace(motif_predictor(), card=card), 0.9, own_genome=own_genome, scored=100_000, called=called
+    ).summary()
 
 
 @pytest.mark.parametrize(("set_on", "share", "recall"), [("background", 0.01, 0.76), ("both", 0.0001, 0.5)])
@@ -41,15 +43,18 @@ def test_a_scan_says_what_a_call_is_worth():
     )
 
 
-def test_a_scan_that_calls_more_than_simulated_dna_did_promises_no_fewer_false_calls():
+def test_a_scan_that_calls_more_than_simulated_dna_did_promises_no_count_of_false_calls():
     found = summary(5000, "simulated")
-    assert found["expected_false_calls"] == 5000
+    assert found["expected_false_calls"] is None
     assert "simulated DNA" in found["worth"]
     assert "only 5.0 times as likely" in found["worth"]
 
 
-def test_a_methylome_model_counts_its_false_calls():
-    assert summary(1000, false_positive_rate=0.0005)["worth"].endswith("About 50 of the calls may be false.")
+def test_a_methylome_model_counts_its_false_calls_only_on_its_own_genome():
+    own, other = (summary(1000, own_genome=is_own, false_positive_rate=0.0005) for is_own in (True, False))
+    assert own["worth"].endswith("About 50 of the calls may be false.")
+    assert (own["expected_false_calls"], other["expected_false_calls"]) == (50, None)
+    assert "false" not in other["worth"]
 
 
 def test_a_card_without_a_background_claims_no_enrichment():

@@ -16,7 +16,7 @@ from fourmc.sequence import encode
 from tests.processes import FOURMC, run
 from tests.toys import motif_predictor, other_strand, random_sequence, write_fasta
 
-PREDICTOR = motif_predictor()
+PREDICTORS = {"CG": motif_predictor(), "AT": motif_predictor(mark="6mA")}  # By their sites' bases on the plus strand.
 contigs = st.lists(
     st.text("ACGTACGTACGTACGTACGTACGTACGTACGTN", max_size=150) | st.builds(random_sequence, st.integers(1, 200)),
     min_size=1,
@@ -24,8 +24,8 @@ contigs = st.lists(
 )
 
 
-def scanned(sequences, workers=INLINE, **options):
-    scan = Scan(PREDICTOR, 0, **options)
+def scanned(sequences, workers=INLINE, pair="CG", **options):
+    scan = Scan(PREDICTORS[pair], 0, **options)
     pieces = [
         Piece(str(number), encode(text[at : at + 50].encode()))
         for number, text in enumerate(sequences)
@@ -34,21 +34,24 @@ def scanned(sequences, workers=INLINE, **options):
     return scan, [row for sites in scan.sites(pieces, workers) for row in sites.rows()]
 
 
+@pytest.mark.parametrize("pair", PREDICTORS)
 @given(contigs, st.integers(1, 300), st.booleans(), st.integers(1, 3))
-def test_a_scan_equals_predict_on_each_window_whatever_the_chunks_and_threads(sequences, chunk, circular, threads):
+def test_a_scan_equals_predict_on_each_window_whatever_the_chunks_and_threads(
+    pair, sequences, chunk, circular, threads
+):
     places, windows = [], []
     for number, text in enumerate(sequences):
         padded = (text * 41)[20 * len(text) - 20 :] if circular else "N" * 20 + text + "N" * 20
         for at, base in enumerate(text):
-            if base in "CG":
-                places.append((str(number), at, base == "G"))
-                windows.append(other_strand(padded[at : at + 41]) if base == "G" else padded[at : at + 41])
-    predicted = PREDICTOR.call(windows)
+            if base in pair:
+                places.append((str(number), at, base == pair[1]))
+                windows.append(other_strand(padded[at : at + 41]) if base == pair[1] else padded[at : at + 41])
+    predicted = PREDICTORS[pair].call(windows)
     expected = [
         (*place, score) for place, score in zip(places, predicted.scores.tolist(), strict=True) if score == score
     ]
     with ThreadPoolExecutor(threads) as executor:
-        scan, rows = scanned(sequences, Workers(executor, threads), chunk=chunk, circular=circular)
+        scan, rows = scanned(sequences, Workers(executor, threads), pair, chunk=chunk, circular=circular)
     assert rows == expected
     assert (scan.scored, scan.skipped) == (len(expected), len(predicted.notes))
     assert list(scan.lengths.values()) == list(map(len, sequences))

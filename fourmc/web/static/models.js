@@ -42,8 +42,9 @@ const notify = (sentence) => byId("notice").append(`${sentence} `);
 function showModel(wanted) {
   const model = chosenModel();
   const { card } = model;
+  byId("mark").textContent = card?.mark ?? "methylation";
   const describe = ([name, each]) =>
-    element("option", { value: name }, `${name}: calls ${percent(shareCalled(each))} of cytosines`);
+    element("option", { value: name }, `${name}: calls ${percent(shareCalled(each))} of ${model.base}s`);
   byId("stringency").replaceChildren(...Object.entries(card?.stringencies ?? {}).map(describe));
   if (!card) return byId("card").replaceChildren(element("p", { class: "fault" }, model.error));
   const isOffered = Object.hasOwn(card.stringencies, wanted);
@@ -52,12 +53,12 @@ function showModel(wanted) {
   showCard(model);
 }
 
-function showCard({ source, version, card }) {
+function showCard({ source, version, base, card }) {
   const measuredOn = { real: "held-out real genome", simulated: "simulated DNA" }[card.background] ?? "its negatives";
   const withInterval = (figures, name) =>
     `${figures[name].toFixed(3)} [${figures.intervals[name].map((end) => end.toFixed(3)).join(", ")}]`;
   byId("card").replaceChildren(
-    element("p", {}, `This is ${source} (${version}), of the architecture ${card.arch}. Data: ${card.credit}`),
+    element("p", {}, `This is ${source} (${version}), a ${card.arch} model of ${card.mark}. Data: ${card.credit}`),
     table(
       ["Held out", "AUC [95% interval]", "Average precision", "MCC", "MCC's cut-off", "Windows", "Split"],
       Object.entries(card.metrics).map(([part, figures]) => [
@@ -69,7 +70,7 @@ function showCard({ source, version, card }) {
       ]),
     ),
     table(
-      ["Stringency", "Cut-off", `Cytosines called, in ${measuredOn}`, "Known sites found", "Enrichment over chance"],
+      ["Stringency", "Cut-off", `Share of ${base}s called, in ${measuredOn}`, "Known sites found", "Enrichment over chance"],
       Object.entries(card.stringencies).map(([name, each]) => [
         name, each.score.toFixed(3), percent(shareCalled(each)), percent(each.recall), each.enrichment?.toFixed(1) ?? "",
       ]),

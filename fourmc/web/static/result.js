@@ -51,7 +51,7 @@ const windowsSummary = () =>
   (result.skipped ? `${counted(result.skipped, "row")} could not be scored, for the reason in the table.` : "");
 
 const sitesSummary = () =>
-  `${number(result.called)} of ${number(result.scored)} cytosines are called, in ` +
+  `${number(result.called)} of ${number(result.scored)} ${result.base}s are called, in ` +
   `${counted(result.contigs, "sequence")}. ${result.worth} ` +
   `${number(result.skipped)} were skipped, being within 20 bases of an end or an ambiguous base.`;
 

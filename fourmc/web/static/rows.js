@@ -90,7 +90,7 @@ function showTrack() {
 const cell = (content, attributes = {}) => element("td", attributes, content);
 const name = (text) => element("span", { class: "name", title: text }, text);
 const marked = (window) =>
-  element("span", { class: "window" }, window.slice(0, 20), element("mark", {}, "C"), window.slice(21));
+  element("span", { class: "window" }, window.slice(0, 20), element("mark", {}, window[20]), window.slice(21));
 
 function siteRow({ contig, position, strand, score, sequence }) {
   const cells = [element("button", {}, number(position)), score.toFixed(4), strand, name(contig), marked(sequence)];
