@@ -4,9 +4,10 @@ from pathlib import Path
 
 from fourmc.commands.train import FitResult, Teacher, fit
 from fourmc.data.catalogue import main_benchmark
+from fourmc.data.species import Target
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path
-from fourmc.models.bundle import save_bundle
+from fourmc.models.bundle import foreign_files, save_bundle
 from fourmc.options import DataConfig, FitConfig, ModelConfig, TrainingConfig, Values
 from fourmc.tracking.loading import locate
 from fourmc.tracking.models import load_model
@@ -23,7 +24,7 @@ def distil(session: Session, teacher: str, settings: Values, seed: int, test: bo
     partition = fitted_on(store, model, predictor.card)
     if Tag.SHIPPED in model.tags:
         # It is clear of every benchmark's validation and test parts.
-        partition = divide(store.library, DataConfig(main_benchmark(predictor.card.species)))
+        partition = divide(store.library, DataConfig(main_benchmark(f"{predictor.card.species}:{predictor.card.mark}")))
     if partition is None:
         raise UserError(f"The windows that {teacher} was fitted on are unknown, so it cannot teach. Train a teacher.")
     config = FitConfig(ModelConfig("lookup", settings), TrainingConfig(seed=seed))
@@ -33,8 +34,11 @@ def distil(session: Session, teacher: str, settings: Values, seed: int, test: bo
 
 
 def write_bundle(model: str, folder: Path) -> None:
-    """Into a folder there that is named by its species."""
+    """Into a folder there that is named by its species and mark. It replaces an earlier bundle, and nothing else."""
     predictor = locate(model).load()
+    destination = folder / Target(predictor.card.species, predictor.card.mark).slug
+    if foreign := foreign_files(destination):
+        raise UserError(f"The bundle would replace {foreign[0]}. Move that, or name another folder for --bundles.")
     folder.mkdir(parents=True, exist_ok=True)
-    with atomic_path(folder / predictor.card.species) as partial:
+    with atomic_path(destination) as partial:
         save_bundle(predictor, partial)

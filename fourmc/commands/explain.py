@@ -26,7 +26,7 @@ from fourmc.tracking.loading import announced, locate
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
 from fourmc.training.ensembling import ENSEMBLE
-from fourmc.training.registry import ARCHITECTURES, registered
+from fourmc.training.registry import ARCHITECTURES, source_digests
 from fourmc.training.restoring import networks_of, restore
 
 Matrix = list[list[float]]
@@ -99,7 +99,7 @@ def explain_dataset(
         )
 
     key = fingerprint(
-        location.name, predictor.card.model_dump(), parts.key, views, motifs, registered([arch or ""]), image_format
+        location.name, predictor.card.model_dump(), parts.key, views, motifs, source_digests([arch]), image_format
     )
     name = f"explain {location.name} ({predictor.card.arch}) on {source.name}"
     return session.once(Step("explain", name, source.species, key), Explanation, work)

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from ..sequence import Windows
+from .arrays import require
 from .scorer import Logits, Scorer, load_scorer, save_scorer, sigmoid
 
 _VOTES = "votes.json"
@@ -45,6 +46,9 @@ class EnsembleScorer:
         logits = [vote.calibrate(each.logits(windows)) for each, vote in zip(self.members, self.votes, strict=True)]
         return average_logits(logits, [vote.weight for vote in self.votes])
 
+    def holds_windows(self) -> bool:
+        return any(member.holds_windows() for member in self.members)
+
     def save(self, folder: Path) -> None:
         (folder / _VOTES).write_text(json.dumps(self.votes))
         for index, member in enumerate(self.members):
@@ -55,7 +59,12 @@ class EnsembleScorer:
         members = [load_scorer(member) for member in sorted(folder.glob("member-*"))]
         if not (folder / _VOTES).exists():  # Bundle format 1 has equal votes only.
             return cls(members)
-        return cls(members, [Vote(*vote) for vote in json.loads((folder / _VOTES).read_bytes())])
+        votes = np.array(json.loads((folder / _VOTES).read_bytes()), float)
+        require(votes.shape == (len(members), len(Vote._fields)), "the votes are not one for each member")
+        require(np.isfinite(votes).all(), "a vote is not a finite number")
+        weights, slopes, _ = votes.T
+        require(weights.min() >= 0 and slopes.min() >= 0 and weights.any(), "a vote is below zero, or none counts")
+        return cls(members, [Vote(*vote) for vote in votes.tolist()])
 
 
 def averaged(members: Sequence[Scorer]) -> Scorer:

@@ -1,5 +1,7 @@
 """Heads for scikit-learn classifiers that have no form as plain arrays. Neither holds a pickle."""
 
+import io
+import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
+from .arrays import require_arrays
 
 Values = NDArray[np.float64]
 Features = NDArray[np.float32]
@@ -19,6 +22,9 @@ _TRUSTED_MODULES = (
     "sklearn.gaussian_process.kernels",
     "sklearn.neural_network._stochastic_optimizers",
 )
+# How kernel machines, Gaussian processes and nearest neighbours keep their training rows, in ONNX and in scikit-learn.
+_OPERATORS_OVER_ROWS = {"SVMClassifier", "Scan", "CDist"}
+_ATTRIBUTES_OF_ROWS = ("support_vectors_", "_fit_X", "X_fit_", "X_train_", "X_", "component_indices_")
 # Keeps the log-odds of a unanimous vote finite.
 _SOFTENING = 1e-3
 
@@ -49,6 +55,16 @@ class Graph:
         scores = self._session.run(None, inputs)[1].reshape(len(features), -1)[:, -1].astype(np.float64)
         return log_odds(scores) if self.is_probability else scores
 
+    def check(self, width: int) -> None:
+        require_arrays(self, np.uint8, graph=(len(self.graph),))
+        require_arrays(self, np.bool_, is_probability=())
+
+    def holds_windows(self) -> bool:
+        import onnx
+
+        nodes = onnx.load_from_string(self.graph.tobytes()).graph.node
+        return any(node.op_type in _OPERATORS_OVER_ROWS for node in nodes)
+
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """For the trip between a worker and its parent, which a session cannot make."""
         return type(self), (self.graph, self.is_probability)
@@ -70,6 +86,14 @@ class Estimator:
 
     def logits(self, features: Features) -> Values:
         return estimator_logits(self._estimator, features)
+
+    def check(self, width: int) -> None:
+        require_arrays(self, np.uint8, archive=(len(self.archive),))
+
+    def holds_windows(self) -> bool:
+        with zipfile.ZipFile(io.BytesIO(self.archive.tobytes())) as archive:
+            schema = archive.read("schema.json").decode()
+        return any(f'"{name}"' in schema for name in _ATTRIBUTES_OF_ROWS)
 
     @cached_property
     def _estimator(self) -> Any:

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import require, require_arrays, require_indices
 from .compiling import compiled
 from .estimators import Estimator, Graph, log_odds
 
@@ -21,6 +22,12 @@ _ROWS_AT_ONCE = 32
 class Head(Protocol):
     def logits(self, features: Features) -> Values: ...
 
+    def check(self, width: int) -> None:
+        """Raise `ValueError` unless it is whole, and takes this many columns."""
+
+    def holds_windows(self) -> bool:
+        """Whether it keeps rows of its training features."""
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -29,6 +36,12 @@ class Linear:
 
     def logits(self, features: Features) -> Values:
         return features @ self.weights + self.bias
+
+    def check(self, width: int) -> None:
+        require_arrays(self, np.floating, weights=(width,), bias=())
+
+    def holds_windows(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,14 @@ class Radial:
     def logits(self, features: Features) -> Values:
         parts = [np.exp(-self.gamma * block) @ self.weights for block in _squared_distances(features, self.centres)]
         return np.concatenate(parts) + self.bias
+
+    def check(self, width: int) -> None:
+        count = len(self.centres)
+        require_arrays(self, np.floating, centres=(count, width), gamma=(), weights=(count,), bias=())
+        require(self.gamma > 0, "gamma is not above zero")
+
+    def holds_windows(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -60,6 +81,15 @@ class Neighbours:
             shares.append(near[:, self.labels].sum(axis=1) / near.sum(axis=1))
         return log_odds(np.concatenate(shares))
 
+    def check(self, width: int) -> None:
+        require_arrays(self, np.floating, points=(len(self.points), width))
+        require_arrays(self, np.bool_, labels=(len(self.points),))
+        require_arrays(self, np.integer, count=())
+        require_indices(self.count - 1, len(self.points), "the count of neighbours")
+
+    def holds_windows(self) -> bool:
+        return True
+
 
 @dataclass(frozen=True)
 class Trees:
@@ -76,6 +106,24 @@ class Trees:
     def logits(self, features: Features) -> Values:
         totals = _sum_of_leaves(features, self.roots, self.left, self.right, self.column, self.threshold, self.value)
         return log_odds(totals) if self.sums_to_probability else totals
+
+    def check(self, width: int) -> None:
+        nodes = (len(self.left),)
+        require_arrays(self, np.int32, roots=(len(self.roots),), left=nodes, right=nodes, column=nodes)
+        require_arrays(self, np.float64, threshold=nodes, value=nodes)
+        require_arrays(self, np.bool_, sums_to_probability=())
+        forks = np.flatnonzero(self.left >= 0)
+        children = np.stack([self.left[forks], self.right[forks]])
+        require_indices(np.append(self.roots, children), len(self.left), "a tree's node")
+        require_indices(self.column.clip(0), width, "a tree's column")
+        # A descent then only moves forward, and so must end.
+        require((children > forks).all(), "a tree has a cycle")
+        require((self.right[self.left < 0] < 0).all(), "a tree's node has one child")
+        require(self.column[forks].min(initial=0) >= 0, "a tree's fork has no column")
+        require(not self.sums_to_probability or self.value.min() >= 0, "a leaf's probability is below zero")
+
+    def holds_windows(self) -> bool:
+        return False
 
 
 HEADS: dict[str, type] = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..sequence import WINDOW, Windows
+from .arrays import read_arrays, require, require_arrays
 from .compiling import compiled
 from .scorer import Logits
 from .simd import VECTOR_SIZE, add, add_scaled, load, store_rectified
@@ -19,6 +20,7 @@ _STEP = 4
 _TABLES, _KMERS = (WINDOW - 1) // _STEP, 4 ** (_STEP + 1)
 _BLOCK = 64  # Windows whose activations share the first-level cache. A multiple of four.
 _CACHE_LINE = 64
+_LARGEST_WEIGHT = 1e9  # Three layers of these stay within single precision.
 
 Floats = NDArray[np.float32]
 
@@ -32,6 +34,13 @@ class LookupWeights:
     hidden_bias: Floats  # (UNITS,)
     output: Floats  # (UNITS,)
     output_bias: Floats  # ()
+
+    def check(self) -> None:
+        width = len(self.hidden)
+        require_arrays(self, np.float32, pairs=(WINDOW - 1, 16, width), hidden=(width, UNITS), hidden_bias=(UNITS,))
+        require_arrays(self, np.float32, output=(UNITS,), output_bias=())
+        for name, values in vars(self).items():
+            require(np.abs(values).max() < _LARGEST_WEIGHT, f"{name} holds a weight that could overflow")
 
 
 class LookupScorer:
@@ -59,13 +68,17 @@ class LookupScorer:
         codes = np.require(windows, np.uint8, ("C", "W")).reshape(len(windows), WINDOW)
         return _logits(codes, *self._arrays) + self.weights.output_bias
 
+    def holds_windows(self) -> bool:
+        return False
+
     def save(self, folder: Path) -> None:
         np.savez(folder / "lookup.npz", **vars(self.weights))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        with np.load(folder / "lookup.npz") as arrays:
-            return cls(LookupWeights(**arrays))
+        weights = LookupWeights(**read_arrays(folder / "lookup.npz"))
+        weights.check()
+        return cls(weights)
 
 
 def _aligned(values: Floats) -> Floats:

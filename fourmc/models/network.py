@@ -1,5 +1,6 @@
 """A trained network, run by ONNX Runtime."""
 
+import io
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -8,6 +9,7 @@ import onnxruntime
 
 from ..cores import available_cores
 from ..sequence import Windows, one_hot
+from .arrays import read_arrays
 from .scorer import Logits
 
 # Small batches keep a layer's activations in the cache, and bound memory whatever the input's size.
@@ -46,10 +48,15 @@ class NetworkScorer:
             logits[start : start + _BATCH] = self._session.run(None, {self._input: batch})[0].ravel()
         return logits
 
+    def holds_windows(self) -> bool:
+        return False
+
     def save(self, folder: Path) -> None:
         (folder / "network.onnx").write_bytes(self.graph)
         (folder / "weights.npz").write_bytes(self.weights)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls((folder / "network.onnx").read_bytes(), (folder / "weights.npz").read_bytes())
+        weights = (folder / "weights.npz").read_bytes()
+        read_arrays(io.BytesIO(weights))
+        return cls((folder / "network.onnx").read_bytes(), weights)

@@ -28,11 +28,15 @@ class Scorer(Protocol):
 
     def logits(self, windows: Windows) -> Logits: ...
 
+    def holds_windows(self) -> bool:
+        """Whether it keeps some of its training windows, in any encoding."""
+
     def save(self, folder: Path) -> None:
         """Write into an existing, empty folder. No pickle."""
 
     @classmethod
-    def load(cls, folder: Path) -> Self: ...
+    def load(cls, folder: Path) -> Self:
+        """Raise `ValueError` for arrays that `logits` could not be trusted with."""
 
 
 def save_scorer(scorer: Scorer, folder: Path) -> None:

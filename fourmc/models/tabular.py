@@ -9,8 +9,9 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.encodings import Features, encode_windows
+from ..features.encodings import Features, column_names, encode_windows
 from ..sequence import Windows
+from .arrays import read_arrays, require, require_arrays, require_indices
 from .heads import HEADS, Head
 from .scorer import Logits, sigmoid
 
@@ -28,6 +29,13 @@ class Columns:
 
     def of(self, windows: Windows) -> Features:
         return (encode_windows(windows, self.encoding).take(self.chosen, axis=1) - self.centre) / self.scale
+
+    def check(self) -> None:
+        shape = (len(self.chosen),)
+        require_arrays(self, np.integer, chosen=shape)
+        require_arrays(self, np.floating, centre=shape, scale=shape)
+        require_indices(self.chosen, len(column_names(self.encoding)), "a chosen column")
+        require(self.scale.min() > 0, "a column's scale is not above zero")
 
 
 def probabilities(heads: Sequence[Head], features: Features) -> Features:
@@ -55,6 +63,10 @@ class TabularScorer:
             logits[start : start + _BATCH] = self.rounds[-1][0].logits(features)
         return logits
 
+    def holds_windows(self) -> bool:
+        """Later rounds see only the probabilities of the one before."""
+        return any(head.holds_windows() for head in self.rounds[0])
+
     def save(self, folder: Path) -> None:
         names = {kind: name for name, kind in HEADS.items()}
         (folder / "rounds.json").write_text(
@@ -68,14 +80,18 @@ class TabularScorer:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = _read(folder / "columns.npz")
+        arrays = read_arrays(folder / "columns.npz")
         rounds = [
-            [HEADS[name](**_read(folder / f"head-{number}-{place}.npz")) for place, name in enumerate(names)]
+            [HEADS[name](**read_arrays(folder / f"head-{number}-{place}.npz")) for place, name in enumerate(names)]
             for number, names in enumerate(json.loads((folder / "rounds.json").read_bytes()))
         ]
-        return cls(Columns(arrays.pop("encoding").item(), **arrays), rounds)
-
-
-def _read(path: Path) -> dict[str, np.ndarray]:
-    with np.load(path) as arrays:
-        return dict(arrays)
+        columns = Columns(arrays.pop("encoding").item(), **arrays)
+        columns.check()
+        width = len(columns.chosen)
+        for heads in rounds:
+            for head in heads:
+                head.check(width)
+            width = len(heads)
+        require(rounds and width == 1, "the last round is not one classifier")
+        require(sum(map(len, rounds)) == len(list(folder.glob("head-*.npz"))), "a classifier is in no round")
+        return cls(columns, rounds)

@@ -43,6 +43,3 @@ def settings_class(arch: str) -> type[Settings]:
 def source_digests(archs: Iterable[str | None]) -> dict[str, str]:
     """Of those that are a user's."""
     return {str(arch): arch.digest for arch in archs if isinstance(arch, OwnArch)}
-
-
-registered = source_digests
