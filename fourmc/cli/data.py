@@ -47,6 +47,8 @@ def audit(call: Call, as_json: Json = False) -> None:
     print(counts.format_map(result.model_dump()), splits.to_string(index=False), sep="\n")
     say("The lookup rule calls a window negative if it shares a 20-mer with a training negative. It should score 0.")
     print(f"Base composition of the outer flanks alone scores an AUC of {result.composition.describe('auc')}.")
+    rule = result.neighbour_rule
+    print(f'The best single neighbouring base, "{rule.rule}", has a test accuracy of {rule.metrics.describe("acc")}.')
     for name, flanks in result.flanks.items():
         about = f"{flanks.gc:.0%} GC, and their commonest 3-mer is {flanks.spread:.1f} times as frequent as the rarest"
         print(f"The outer flanks of the {name} are {about}.")

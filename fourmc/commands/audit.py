@@ -1,9 +1,11 @@
 """`data audit`: what in a dataset could make a model look better than it is."""
 
 from fourmc.data.audit import SplitLeak, audit_dataset
+from fourmc.data.partition import partition
 from fourmc.data.shortcuts import FlankProfile
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
+from fourmc.evaluation.neighbour import NeighbourRule, rule_on_test_part
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.models.card import Metrics, Record
@@ -30,6 +32,7 @@ class AuditResult(Result):
     conflicts: int
     splits: list[AuditedSplit]
     composition: Metrics  # Of a model that sees only the base composition of the outer flanks.
+    neighbour_rule: NeighbourRule  # On the test part that a model of the dataset is scored on.
     flanks: dict[str, FlankProfile]  # Of the "positives" and the "negatives".
 
 
@@ -48,10 +51,11 @@ def audit(session: Session, dataset: str) -> AuditResult:
         held_out = found.held_out
         groups = held_out_groups(held_out, "overlap-aware")
         composition = measure(held_out.labels, found.composition_scores, 0.5, "overlap-aware", groups)
-        run.log(metrics=counts | {"composition_auc": composition.auc})
+        rule = rule_on_test_part(partition(source))
+        run.log(metrics=counts | {"composition_auc": composition.auc, "neighbour_rule_acc": rule.metrics.acc})
         flanks = {"positives": found.positive_flanks, "negatives": found.negative_flanks}
         splits = [_audited(leak) for leak in found.leaks]
-        fields = {"splits": splits, "composition": composition, "flanks": flanks}
+        fields = {"splits": splits, "composition": composition, "neighbour_rule": rule, "flanks": flanks}
         return AuditResult.model_validate({"run_id": run.id, "dataset": source.name} | fields | counts)
 
     step = Step("audit", f"audit on {source.name}", source.species, fingerprint(source.name, source.digest))

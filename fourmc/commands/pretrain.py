@@ -12,11 +12,10 @@ from fourmc.commands.fine_tune import BASE_FILE
 from fourmc.commands.train import train
 from fourmc.data.catalogue import benchmark_mark, published_odds, target_of
 from fourmc.data.corpus import Corpus, load_corpus
-from fourmc.data.partition import Partition
 from fourmc.data.seen import SEEN_FILE
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
-from fourmc.evaluation.neighbour import NeighbourRule, neighbour_rule
+from fourmc.evaluation.neighbour import NeighbourRule, rule_on_test_part
 from fourmc.evaluation.result import Result
 from fourmc.evaluation.thresholds import fit_calibration
 from fourmc.fingerprint import digest, fingerprint
@@ -109,7 +108,7 @@ def _judge(
         errors=errors,
         error=errors[MARK],
         default_error=_errors({name: each["default"].auc for name, each in found.items()})[MARK] if compare else None,
-        neighbour_rules={name: _neighbour_rule(corpus.partitions[name]) for name in names if test},
+        neighbour_rules={name: rule_on_test_part(corpus.partitions[name]) for name in names if test},
     )
 
 
@@ -129,11 +128,6 @@ def _measure(network: BaseNetwork, corpus: Corpus, name: str, test: bool) -> dic
         groups = held_out_groups(examples, partition.info.split)
         found[part] = measure(examples.labels, calibrated(logits[part], calibration), 0.5, label, groups)
     return found
-
-
-def _neighbour_rule(partition: Partition) -> NeighbourRule:
-    groups = held_out_groups(partition.test, partition.info.split)
-    return neighbour_rule(partition.train, partition.test, partition.info.test_label, groups)
 
 
 def _errors(aucs: Mapping[str, float]) -> dict[str, float]:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from fourmc.data.dataset import Examples, Rows
+from fourmc.data.partition import Partition
+from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.metrics import measure
 from fourmc.models.card import Metrics, Record
 from fourmc.sequence import BASES, FLANK
@@ -23,6 +25,11 @@ def neighbour_rule(training: Examples, held_out: Examples, split: str, groups: R
         rule=f"{column - FLANK:+d} is {'' if in_positives else 'not '}{BASES[base]}",
         metrics=measure(held_out.labels, calls.astype(float), 0.5, split, groups),
     )
+
+
+def rule_on_test_part(partition: Partition) -> NeighbourRule:
+    groups = held_out_groups(partition.test, partition.info.split)
+    return neighbour_rule(partition.train, partition.test, partition.info.test_label, groups)
 
 
 def _base_shares(examples: Examples) -> np.ndarray:

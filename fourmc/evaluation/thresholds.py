@@ -4,10 +4,11 @@ from typing import Literal
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.stats.contingency import relative_risk
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.evaluation.metrics import Scores
-from fourmc.models.card import Calibration, ModelCard, Stringency
+from fourmc.models.card import Calibration, CallCounts, ModelCard, Stringency
 from fourmc.models.scorer import Logits, sigmoid
 
 BALANCED = "balanced"
@@ -15,6 +16,7 @@ BEST_F1 = "best-f1"
 ONE_PERCENT = "medium"
 FALSE_POSITIVE_RATES = {"low": 0.05, ONE_PERCENT: 0.01, "high": 0.001}
 _ROUGHLY_ONE_PERCENT = 0.0125  # An import's cut-off is set on its own negatives, and may pass far more of a genome.
+_FEWEST_FOR_A_RATIO = 10
 
 SetOn = Literal["negatives", "background", "both"]  # Where a cut-off must keep to its rate.
 
@@ -39,8 +41,8 @@ def fit_stringencies(
 ) -> tuple[dict[str, Stringency], str]:
     """The named cut-offs, and the name of the default one.
 
-    `background` holds the scores of a genome's cytosines, real or simulated. Without it, the validation windows are
-    taken to be all the cytosines of their stretch, as a methylome's are.
+    `background` holds the scores of a genome's bases, real or simulated. Without it, the validation windows are
+    taken to be all the bases of their stretch, as a methylome's are.
     """
     negatives = scores[~validation.labels]
     if background is None:
@@ -56,19 +58,50 @@ def fit_stringencies(
         # The best F1 of a clean methylome can be stricter than any fixed rate, and `high` must be stricter still.
         tenth = float((samples[0] >= cutoffs[BEST_F1]).mean()) / 10
         cutoffs["high"] = max(cutoffs["high"], cutoffs[BEST_F1], _cutoff_passing(tenth, samples[0]))
+    # The default never lets more than 1% of the negatives through, whatever F1 would gain by it.
+    default = BEST_F1 if cutoffs.get(BEST_F1, 0) >= cutoffs[ONE_PERCENT] else ONE_PERCENT
+    sites, genome = scores[validation.labels], scores if background is None else background
     stringencies = {}
     for name, cutoff in cutoffs.items():
-        recall = float((scores[validation.labels] >= cutoff).mean())
-        share_called = _share_passing(cutoff, scores if background is None else background)
-        stringencies[name] = Stringency(
-            score=cutoff,
-            false_positive_rate=max(_share_passing(cutoff, sample) for sample in measured),
-            recall=recall,
-            share_called=share_called,
-            enrichment=recall / share_called,
-        )
-    # The default never lets more than 1% of the negatives through, whatever F1 would gain by it.
-    return stringencies, BEST_F1 if cutoffs.get(BEST_F1, 0) >= cutoffs[ONE_PERCENT] else ONE_PERCENT
+        counts = count_calls(cutoff, sites, genome)
+        # The strictest is offered only if it has been seen to find something.
+        if counts.found or name != "high":
+            ratio, interval = enrichment(counts) or (None, None)
+            stringencies[name] = Stringency(
+                score=cutoff,
+                false_positive_rate=max(_share_passing(cutoff, sample) for sample in measured),
+                recall=counts.found / counts.sites,
+                share_called=_share_passing(cutoff, genome),
+                counts=counts,
+                enrichment=ratio,
+                enrichment_interval=interval,
+            )
+    return stringencies, default
+
+
+def count_calls(cutoff: float, site_scores: Scores, genome_scores: Scores) -> CallCounts:
+    found, called = (int((scores >= cutoff).sum()) for scores in (site_scores, genome_scores))
+    return CallCounts(found=found, sites=len(site_scores), called=called, bases=len(genome_scores))
+
+
+def enrichment(counts: CallCounts) -> tuple[float, tuple[float, float]] | None:
+    """The share of sites found over the share of bases called, with Katz's 95% interval. None for a handful."""
+    if min(counts.found, counts.called) < _FEWEST_FOR_A_RATIO:
+        return None
+    risk = relative_risk(counts.found, counts.sites, counts.called, counts.bases)
+    low, high = risk.confidence_interval()
+    return float(risk.relative_risk), (float(low), float(high))
+
+
+def recall_at_one_percent(site_scores: Scores, genome_scores: Scores) -> float:
+    """Genome recall: the share of sites found while 1% of a genome's bases, its sites among them, are called.
+
+    Of the scores that tie at the cut-off, as many are called as fill the 1%.
+    """
+    allowed = FALSE_POSITIVE_RATES[ONE_PERCENT] * len(genome_scores)
+    cutoff = np.sort(genome_scores)[-1 - int(allowed)]
+    share_of_ties = (allowed - (genome_scores > cutoff).sum()) / (genome_scores == cutoff).sum()
+    return float((site_scores > cutoff).mean() + share_of_ties * (site_scores == cutoff).mean())
 
 
 def genome_recall(card: ModelCard, site_scores: Scores) -> float | None:

@@ -1,20 +1,19 @@
 """The model card: everything about a model except its weights."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, computed_field, model_validator
 
 from ..errors import UserError, unknown
 from ..sequence import MARK
 
 METRICS = ("auc", "ap", "acc", "mcc", "f1", "precision", "recall", "specificity")
-CAVEAT = (
-    "A score measures resemblance to the training calls. SMRT sequencing overcalls 4mC, above all in animals and "
-    "plants (O'Brown et al. 2019, PMC6547475)."
-)
+CAVEAT = "A score measures resemblance to the training calls."
+_OVERCALLED_BY_SMRT = ("4mC", "6mA")
 
-BackgroundKind = Literal["real", "simulated"]
+BackgroundKind = Literal["real", "simulated", "methylome"]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Record(BaseModel):
@@ -55,6 +54,12 @@ class Metrics(Record):
     positives: int
     split: str
 
+    @model_validator(mode="after")
+    def _has_its_intervals(self) -> Self:
+        if missing := set(METRICS) - set(self.intervals):
+            raise ValueError(f"the interval of {min(missing)} is missing")
+        return self
+
     def describe(self, name: str) -> str:
         """One figure with its interval."""
         return "{:.3f} [{:.3f}, {:.3f}]".format(getattr(self, name), *self.intervals[name])
@@ -63,27 +68,78 @@ class Metrics(Record):
 class Calibration(Record):
     """score = sigmoid(slope * logit + intercept). The slope is positive, so the ranking is the scorer's."""
 
-    slope: float = 1.0
-    intercept: float = 0.0
+    slope: FiniteFloat = Field(1.0, gt=0)
+    intercept: FiniteFloat = 0.0
+
+
+class CallCounts(Record):
+    """What a cut-off gave on known sites, and on a sample of a genome's bases."""
+
+    found: int
+    sites: int
+    called: int
+    bases: int
 
 
 class Stringency(Record):
     """A named cut-off, with what it gave on the validation windows. A site is called at `score` or above."""
 
-    score: float
-    false_positive_rate: float  # That on a real genome, or else the higher of the negatives' and simulated DNA's.
-    recall: float
-    # Of the cytosines in the card's `background`. Cards written before it was measured have none.
-    share_called: float | None = None
-    enrichment: float | None = None  # How many times as likely a call is to be a site as a random cytosine is.
+    score: FiniteFloat = Field(ge=0)
+    false_positive_rate: Share  # That on a real genome, or else the higher of the negatives' and simulated DNA's.
+    recall: Share
+    # Of the mark's base in the card's `background`. Cards written before it was measured have none.
+    share_called: Share | None = None
+    counts: CallCounts | None = None
+    # How many times as likely a call is to be a site as a random base is. None where the counts are too small.
+    enrichment: FiniteFloat | None = Field(None, ge=0)
+    enrichment_interval: tuple[FiniteFloat, FiniteFloat] | None = None
+
+
+class CalledMotif(Record):
+    """A motif's training windows, and how many of its sites the default cut-off calls."""
+
+    pattern: str  # With the modified base in brackets.
+    sites: int
+    non_sites: int
+    called: int
+
+    def describe(self) -> str:
+        return (
+            f"The motif {self.pattern} has {self.sites:,} sites and {self.non_sites:,} other windows in the training "
+            f"data. The default cut-off calls {self.called:,} of those sites."
+        )
+
+
+class OtherSpecies(Record):
+    """The AUCs that the other shipped models of its mark have on a model's test part."""
+
+    own_auc: Share
+    median_auc: Share
+    nearest: str  # The species whose model is best on the validation part.
+    nearest_auc: Share
+
+    @property
+    def own_share(self) -> float:
+        """The share of the model's lead over chance that the nearest other model lacks."""
+        gap = self.own_auc - max(self.nearest_auc, 0.5)
+        return gap / (self.own_auc - 0.5) if gap > 0 else 0
+
+    def describe(self, mark: str) -> str:
+        return (
+            f"This model predicts where SMRT sequencing calls {mark}, which need not be where the DNA is methylated. "
+            f"On its test part it has an AUC of {self.own_auc:.3f}, and the model of {self.nearest} has "
+            f"{self.nearest_auc:.3f}. So about {self.own_share:.0%} of its lead over chance is this species' own. "
+            "The rest is a context that species share, which may be where SMRT miscalls."
+        )
 
 
 class ModelCard(Record):
-    species: str
+    species: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")  # It becomes part of file names.
     arch: str
     settings: dict[str, Any]
     recipe: dict[str, Any] = {}  # How many models were averaged, and how negatives were drawn.
-    datasets: dict[str, str]  # Name to digest; the first is the one that was split, the others were pooled.
+    # Name to digest; the first is the one that was split, the others were pooled.
+    datasets: dict[str, str] = Field(min_length=1)
     credit: str
     split: str
     seed: int
@@ -97,7 +153,37 @@ class ModelCard(Record):
     lineage: tuple[str, ...] = ()  # The networks that it started from or learned from, the earliest first.
     pretrained: bool = False  # Whether it owes anything to the base's corpus, which then cannot score it.
     mark: str = Field(MARK, pattern=r"^\w+$")
-    caveat: str = CAVEAT
+    genome_recall: Share | None = None  # Of the validation sites, while 1% of a held-out genome's bases are called.
+    motifs: tuple[CalledMotif, ...] = ()  # A shipped model lists those that its training data shows.
+    other_species: OtherSpecies | None = None  # Measured for a shipped model.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_its_words(cls, fields: Any) -> Any:
+        """They are written for those who read the file, and always made anew from the facts."""
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if name not in cls.model_computed_fields}
+
+    @model_validator(mode="after")
+    def _offers_its_default(self) -> Self:
+        if self.default_stringency not in self.stringencies:
+            raise ValueError("the default stringency is not among the stringencies")
+        return self
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def caveat(self) -> str:
+        if self.mark not in _OVERCALLED_BY_SMRT:
+            return CAVEAT
+        return f"{CAVEAT} SMRT sequencing overcalls {self.mark}, in bacteria too (O'Brown et al. 2019, PMC6547475)."
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def notes(self) -> list[str]:
+        """What a shipped model predicts, and how much of that is its species' own."""
+        notes = [self.other_species.describe(self.mark)] if self.other_species else []
+        return notes + [motif.describe() for motif in self.motifs]
 
     @property
     def dataset(self) -> str:

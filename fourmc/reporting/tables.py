@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourmc.models.card import METRICS, Metrics, ModelCard
+from fourmc.evaluation.thresholds import enrichment
+from fourmc.models.card import METRICS, CallCounts, Metrics, ModelCard
+from fourmc.models.worth import factor
+from fourmc.sequence import base_name
 
 Json = Mapping[str, Any]
 
+RULE_COLUMN = "one-base rule's acc"
 _NOT_RUN = "not run"
 # A row further below its published metric may be undertrained, and a lead over it would prove nothing.
 _REPRODUCED_WITHIN = 0.02
@@ -50,6 +54,8 @@ def results_table(table: Json) -> pd.DataFrame:
             line[f"{part} {name}".replace("_", " ")] = (
                 with_interval(metrics[part], name) if part in metrics else _NOT_RUN
             )
+            if name == "acc" and (rule := _neighbour_rule(row["result"], part)):
+                line[RULE_COLUMN] = describe_rule(rule)
             if part in metrics and "spread" in row["result"]:
                 line[f"{part} {name} sd"] = f"{row['result']['spread'][part][name]:.4f}"
             if number < len(published):
@@ -62,6 +68,12 @@ def results_table(table: Json) -> pd.DataFrame:
             line |= {"windows": f"{first['windows']:,}", "split": first["split"]}
         lines.append(line)
     return pd.DataFrame(lines).fillna("")
+
+
+def _neighbour_rule(result: Json | None, part: str) -> Json | None:
+    """It is measured on the test part."""
+    assessment = (result or {}).get("assessment") or {}
+    return assessment.get("neighbour_rule") if part == "test" else None
 
 
 def claims_table(table: Json) -> pd.DataFrame:
@@ -96,12 +108,25 @@ def stringency_table(card: ModelCard) -> pd.DataFrame:
             "stringency": f"{name} (default)" if name == card.default_stringency else name,
             "cut-off": f"{each.score:.4f}",
             "false-positive rate": f"{each.false_positive_rate:.2%}",
-            "cytosines called": "" if each.share_called is None else f"{each.share_called:.2%}",
+            f"{base_name(card.mark)}s called": "" if each.share_called is None else f"{each.share_called:.2%}",
             "validation recall": f"{each.recall:.1%}",
-            "enrichment": "" if each.enrichment is None else f"{each.enrichment:,.1f}",
+            "sites found": f"{each.counts.found:,} of {each.counts.sites:,}" if each.counts else "",
+            "enrichment": describe_enrichment(each.counts) if each.counts else "",
         }
         for name, each in card.stringencies.items()
     )
+
+
+def describe_enrichment(counts: CallCounts) -> str:
+    if found := enrichment(counts):
+        ratio, (low, high) = found
+        return f"{factor(ratio)} [{factor(low)}, {factor(high)}]"
+    return "too few to say"
+
+
+def describe_rule(rule: Json) -> str:
+    """The accuracy of the best single neighbouring base, and which it is."""
+    return f"{with_interval(rule['metrics'], 'acc')}, {rule['rule']}"
 
 
 def audit_table(results: Iterable[Json]) -> pd.DataFrame:
@@ -126,6 +151,8 @@ def shortcut_table(results: Iterable[Json]) -> pd.DataFrame:
         if "composition" not in result:
             continue
         line = {"dataset": result["dataset"], "flank composition's AUC": with_interval(result["composition"], "auc")}
+        if "neighbour_rule" in result:
+            line[RULE_COLUMN] = describe_rule(result["neighbour_rule"])
         for name, flanks in result["flanks"].items():
             line[f"{name}: GC"] = f"{flanks['gc']:.0%}"
             line[f"{name}: 3-mer spread"] = f"{flanks['spread']:.1f}"

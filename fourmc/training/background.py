@@ -1,6 +1,7 @@
 """The windows that stand for a scan: held-out real genome where the catalogue has one, else simulated DNA."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,8 +15,9 @@ from fourmc.data.partition import Partition
 from fourmc.data.prior import seen_before
 from fourmc.data.species import catalogue_species
 from fourmc.errors import UserError
-from fourmc.evaluation.thresholds import SetOn
-from fourmc.models.card import BackgroundKind
+from fourmc.evaluation.metrics import Scores
+from fourmc.evaluation.thresholds import SetOn, fit_stringencies, recall_at_one_percent
+from fourmc.models.card import BackgroundKind, Stringency
 from fourmc.sequence import Codes, Windows
 from fourmc.training.synthetic import background_windows
 
@@ -29,6 +31,29 @@ class Background:
     windows: Windows
     kind: BackgroundKind
     set_on: SetOn
+
+
+@dataclass(frozen=True)
+class CutOffs:
+    """What a card says of calling sites."""
+
+    stringencies: dict[str, Stringency]
+    default: str
+    background: BackgroundKind
+    genome_recall: float | None  # None where the background is simulated.
+
+
+def fit_cutoffs(partition: Partition, validation_scores: Scores, score: Callable[[Windows], Scores]) -> CutOffs:
+    """`score` gives the model's calibrated scores."""
+    validation = partition.validation
+    sites = validation_scores[validation.labels]
+    if (background := background_for(partition)) is None:
+        recall = recall_at_one_percent(sites, validation_scores)
+        return CutOffs(*fit_stringencies(validation, validation_scores), "methylome", recall)
+    genome = score(background.windows)
+    stringencies, default = fit_stringencies(validation, validation_scores, genome, background.set_on)
+    is_real = background.kind == "real"
+    return CutOffs(stringencies, default, background.kind, recall_at_one_percent(sites, genome) if is_real else None)
 
 
 def background_for(partition: Partition) -> Background | None:
