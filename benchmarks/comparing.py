@@ -2,7 +2,6 @@
 figure holds on a busy machine."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ import pandas as pd
 from benchmarks.page import Row
 from benchmarks.timing import command
 from fourmc.data.dataset import Dataset
-from fourmc.data.library import Library
 from fourmc.sequence import decode
+from fourmc.tracking.library import Library
 from tests.toys import planted_examples
 
 _TESTED, _OTHERS, _MODELS = 1_000_000, 20_000, 10
@@ -20,7 +19,7 @@ _TESTED, _OTHERS, _MODELS = 1_000_000, 20_000, 10
 def measure() -> Iterator[Row]:
     examples = planted_examples(_OTHERS + _TESTED)
     in_test = np.arange(len(examples)) >= _OTHERS
-    Library(Path("datasets")).add(Dataset("million", "simulated", "Simulated windows.", examples, in_test))
+    Library().add(Dataset("million", "simulated", "Simulated windows.", examples, in_test))
     test, random = examples[in_test], np.random.default_rng(0)
     table = pd.DataFrame({"sequence": decode(test.windows)})
     files = [f"tool-{number}.csv" for number in range(_MODELS)]

@@ -4,7 +4,6 @@ score the encoded windows of lin2017/C.elegans on one core, in processor seconds
 import os
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -12,9 +11,9 @@ from sklearn import ensemble, linear_model, neighbors, svm
 from threadpoolctl import threadpool_limits
 
 from benchmarks.page import Row
-from fourmc.data.library import Library
 from fourmc.features.encodings import Features
 from fourmc.models.heads import Head
+from fourmc.tracking.library import Library
 from fourmc.training.classical.classifiers import BEST_FOUR
 from fourmc.training.classical.columns import fit_columns
 from fourmc.training.classical.conversion import to_graph
@@ -32,7 +31,7 @@ def _rate(head: Head, features: Features) -> float:
 
 
 def measure() -> Iterator[Row]:
-    examples = Library(Path("datasets")).load("lin2017/C.elegans").examples
+    examples = Library().load("lin2017/C.elegans").examples
     features, labels = fit_columns(examples, BEST_FOUR).of(examples.windows), examples.labels
     twins = {
         "gradient-boosting": ensemble.GradientBoostingClassifier(max_depth=4, max_features="sqrt", random_state=0),

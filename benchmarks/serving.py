@@ -20,7 +20,7 @@ import fourmc
 from benchmarks.inputs import window_texts, write_coli_fasta
 from benchmarks.page import Row
 from benchmarks.timing import command, scoring_baseline, seconds_of
-from fourmc.data.library import Library
+from fourmc.tracking.library import Library
 from tests.processes import FOURMC, serving, serving_model
 from tests.toys import planted_dataset
 
@@ -75,7 +75,7 @@ def _upload_seconds(server: httpx.Client) -> float:
 
 
 def measure() -> Iterator[Row]:
-    Library(Path("datasets")).add(planted_dataset())
+    Library().add(planted_dataset())
     command("train", "--dataset", "toy", "--arch", "lookup", "--set", "windows=1000")
     command("promote", "--species", "simulated")
     signature = mlflow.models.ModelSignature(mlflow.models.get_model_info(_CHAMPION).signature.inputs)

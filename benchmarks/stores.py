@@ -12,7 +12,7 @@ from mlflow.entities import Metric, Param
 
 from benchmarks.page import Row
 from benchmarks.timing import command, timed
-from fourmc.data.library import Library
+from fourmc.tracking.library import Library
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
 from tests.processes import FOURMC, MLFLOW, postgres_server, serving
@@ -25,7 +25,7 @@ _COMMANDS = ("models", "promote --species simulated", "report", "clean")
 
 def _trials_per_second() -> float:
     ends: list[float] = []
-    Library(Path("datasets")).add(planted_dataset(200))
+    Library().add(planted_dataset(200))
     timed(*FOURMC, *_SEARCH.split(), on_line=lambda line, _: ends.extend([time.time()] * line.startswith("Trial")))
     return _TRIALS / 2 / (ends[-1] - ends[_TRIALS // 2 - 1])
 

@@ -1,4 +1,4 @@
-"""Search, track, promote and serve models of DNA N4-methylcytosine (4mC) sites."""
+"""Search, track, promote and serve models of DNA methylation sites: 4mC, 6mA and other marks."""
 
 import importlib
 import os

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -10,8 +11,9 @@ from typing import Any
 from fourmc import __version__
 
 _PACKAGE = Path(__file__).parent
-# The code that can change a model or a metric. A change anywhere else leaves finished work valid.
-_FITTING_CODE = ("sequence.py", "data", "evaluation", "features", "interpret", "models", "search", "training")
+# The code that can change any model or metric. A command's own module, and what else it names, count for it alone.
+_FITTING_CODE = ("sequence.py", "data", "evaluation", "features", "models", "search", "training")
+_COMMENT = re.compile(r"(^|\s)\s*# .*$", re.MULTILINE)
 
 
 def fingerprint(*content: Any) -> str:
@@ -27,9 +29,15 @@ def digest(*content: Any) -> str:
 @cache
 def code_version() -> str:
     """The release and a digest of the source, since a checkout changes between releases."""
-    paths = [_PACKAGE / name for name in _FITTING_CODE]
+    return f"{__version__}+{source_digest(*_FITTING_CODE)[:12]}"
+
+
+@cache
+def source_digest(*names: str) -> str:
+    """Of these files and folders of the package, less their comments."""
+    paths = [_PACKAGE / name for name in names]
     files = [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
-    return f"{__version__}+{digest([file.read_text(encoding='utf-8') for file in files])[:12]}"
+    return digest([_COMMENT.sub("", file.read_text(encoding="utf-8")).strip() for file in files])
 
 
 def _plain(value: Any) -> Any:

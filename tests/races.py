@@ -31,5 +31,5 @@ def rounds_won_by_the_best(rounds, on_own_machines):
             name = f"round{number}"
             store.library.add(planted_dataset(300, name=name, species=name))
             run_ids = list(pool.map(_train_and_promote, [name] * len(RACERS), RACERS, [on_own_machines] * len(RACERS)))
-            won += registry.champion(store, name).model.run_id == run_ids[RACERS.index("binary")]
+            won += registry.champions(store)[name].model.run_id == run_ids[RACERS.index("binary")]
     return won

@@ -12,10 +12,10 @@ import pytest
 
 from fourmc import workflows
 from fourmc.commands import run as experiments
-from fourmc.data import library
 from fourmc.data.simulate import simulate_methylome
 from fourmc.search.race import Race
 from fourmc.sequence import decode
+from fourmc.tracking import library
 from fourmc.training.architecture import Settings
 from fourmc.training.neural.residual import ResidualSettings
 from tests.processes import MLFLOW, ROOT, run

@@ -12,7 +12,7 @@ from fourmc.cli.parsing import StrictCommand
 from fourmc.options import DATASET
 
 if TYPE_CHECKING:
-    from fourmc.data.library import Library
+    from fourmc.tracking.library import Library
 
 app = typer.Typer(help="List, fetch, import, export and audit datasets.", no_args_is_help=True)
 
@@ -75,7 +75,6 @@ def simulate(folder: Path, seed: int = 0) -> None:
 
 
 def _library() -> "Library":
-    from fourmc.data.library import Library
-    from fourmc.tracking.workspace import Workspace
+    from fourmc.tracking.library import Library
 
-    return Library(Workspace.find().datasets)
+    return Library()

@@ -65,15 +65,15 @@ def print_promotion(promotion: "Promotion", as_json: bool) -> None:
         print_json(promotion.summary())
         return
     if promotion.contest:
+        from fourmc.evaluation.contest import LEGEND
+
         header, *rows = promotion.contest.table()
-        print(f"{table(header, rows)}\n{promotion.contest.legend}\n")
+        print(f"{table(header, rows)}\n{LEGEND}\n")
     print(metrics_table(promotion.metrics))
-    if promotion.model != promotion.champion:
-        print(f"Registered {promotion.model}. {promotion.reason}")
-        print(f"The champion of {promotion.species} remains {promotion.champion}.")
-    else:
-        verb = "is now" if promotion.changed else "remains"
-        print(f"The champion of {promotion.species} {verb} {promotion.champion}. {promotion.reason}")
+    verb = "is now" if promotion.changed else "remains"
+    print(f"The champion of {promotion.target} {verb} {promotion.champion}. {promotion.reason}")
+    if promotion.appoint:
+        print(f"To appoint the challenger anyway: {promotion.appoint}")
 
 
 def scan_summary(summary: dict[str, Any]) -> str:
@@ -94,10 +94,11 @@ def print_import(imported: "Imported", as_json: bool) -> None:
     counts["fixed_test_windows"] = 0 if dataset.published_test is None else int(dataset.published_test.sum())
     dropped = {"dropped_rows": imported.dropped_rows, "dropped_sites": imported.dropped_sites}
     if as_json:
-        about = {"dataset": dataset.name, "species": dataset.species, "digest": dataset.digest}
+        about = {"dataset": dataset.name, "species": dataset.species, "mark": dataset.mark}
+        about |= {"digest": dataset.digest, "version": imported.version}
         print_json(about | counts | dropped | {"motifs": list(map(vars, imported.motifs))})
         return
-    for kind, reasons in zip(("rows dropped", "cytosines left out"), dropped.values(), strict=True):
+    for kind, reasons in zip(("rows dropped", "sites left out"), dropped.values(), strict=True):
         for reason, count in reasons.items():
             say(f"{count:,} {kind}: {reason}")
     print(
@@ -105,9 +106,11 @@ def print_import(imported: "Imported", as_json: bool) -> None:
             dataset.name, dataset.species, **counts
         )
     )
+    if imported.version > 1:
+        say(f"This is version {imported.version} of the dataset.")
     if counts["training_only"]:
         say(f"{counts['training_only']:,} of the positives lie outside the sampled blocks, so they only train.")
     if counts["fixed_test_windows"]:
-        say(f"{counts['fixed_test_windows']:,} of the windows are the test part, as the files say.")
+        say(f"{counts['fixed_test_windows']:,} of the windows are the fixed test part.")
     if imported.motifs:
         print(motifs_table(imported.motifs))

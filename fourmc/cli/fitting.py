@@ -68,13 +68,10 @@ def methylome(call: Call) -> None:
         result = call()
     print_import(result.imported, as_json=False)
     promotion = result.pipeline.promotion
-    print(f"The champion of {promotion.species} is {promotion.champion}.")
-    if promotion.model != promotion.champion:
-        print(
-            f"It is of other data. These results are from this dataset's model, --model {promotion.model}, "
-            f"which `fourmc promote --species {shlex.quote(promotion.species)} --version {promotion.version}` makes "
-            "champion."
-        )
+    print(f"The champion of {promotion.target} is {promotion.champion}.")
+    if (own := result.pipeline.model) != promotion.champion:
+        command = shlex.join(["fourmc", "promote", "--species", str(promotion.target), "--model", own])
+        print(f"It is of other data. These results are from this dataset's model, which `{command}` makes champion.")
     print_result(result.pipeline, as_json=False)
     say(f"{scan_summary(result.scan)}\nWrote {result.report}")
 

@@ -28,8 +28,8 @@ def models(call: Call, as_json: Json = False) -> None:
         return
     for row in rows:
         row |= {name: "" if row[name] is None else f"{row[name]:.3f}" for name in ("test_auc", "test_ap")}
-    columns = ("species", "role", "arch", "dataset", "test_auc", "test_ap", "model", "note")
-    header = ["species", "role", "arch", "dataset", "test AUC", "test AP", "model", ""]
+    columns = ("species", "mark", "role", "arch", "dataset", "test_auc", "test_ap", "model", "note")
+    header = ["species", "mark", "role", "arch", "dataset", "test AUC", "test AP", "model", ""]
     print(table(header, ([row[name] for name in columns] for row in rows)))
 
 

@@ -8,11 +8,11 @@ from fourmc.commands.ensemble import ensemble
 from fourmc.commands.fine_tune import FineTuning, fine_tuning
 from fourmc.commands.train import fit
 from fourmc.data.partition import Partition
-from fourmc.data.prior import fair_parts, seen_before
+from fourmc.data.splits import held_out_groups
 from fourmc.errors import UserError
-from fourmc.evaluation.contest import TOLERANCE, lead_interval
 from fourmc.evaluation.crossval import make_folds
 from fourmc.evaluation.metrics import ranking_metric, ranking_score
+from fourmc.evaluation.paired import lead
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
 from fourmc.models.predictor import Predictor
@@ -51,7 +51,7 @@ def teacher_with_base(
     has_folds = _can_cross_validate(start)
     if not has_folds:
         tuning = replace(tuning, folds=FoldConfig())
-    elif len(partition.train) > _AFFORDABLE_WINDOWS and _screen(session, tuning, partition, teacher) <= TOLERANCE:
+    elif len(partition.train) > _AFFORDABLE_WINDOWS and _screen(session, tuning, partition, teacher) <= 0.002:
         _log.info("The base does no better than a model fitted from scratch, and is left out.")
         return teacher
     tuned = fit(session, partition, tuning, test=False).model
@@ -70,7 +70,7 @@ def _affordable(config: FitConfig, partition: Partition) -> FitConfig:
 
 def _can_cross_validate(start: FineTuning) -> bool:
     partition, config = start.partition, start.config
-    if seen_before(partition, partition.train.windows).mean() > _MOST_SEEN_SHARE:
+    if partition.inherited.overlaps(partition.train.windows).mean() > _MOST_SEEN_SHARE:
         return False
     folds = make_folds(config.folds, partition.train, partition.info.split, config.training.seed)
     try:
@@ -89,12 +89,12 @@ def _screen(session: Session, config: FitConfig, partition: Partition, rival: st
         results.log_config(run, start.config)
         job = FitJob(partition.train, None, training.seed, info.split, initial_weights=start.weights)
         scorer = fit_model(start.config, job, partition.pooled[:0]).scorer
-        judges = thin_negatives(fair_parts(start.partition).validation, training.negatives_per_positive, 0, seed=0)
+        judges = thin_negatives(start.partition.fair.validation, training.negatives_per_positive, 0, seed=0)
         ours = ranking_score(judges, scorer.logits(judges.windows), ranking_metric(partition.validation))
         theirs = _load(session.store, rival).score(judges.windows)
-        lead = ours - ranking_score(judges, theirs, ranking_metric(partition.validation))
-        run.log(metrics={"lead": lead})
-        return Screening(run_id=run.id, dataset=info.dataset, lead=lead)
+        ahead = ours - ranking_score(judges, theirs, ranking_metric(partition.validation))
+        run.log(metrics={"lead": ahead})
+        return Screening(run_id=run.id, dataset=info.dataset, lead=ahead)
 
     key = fingerprint(start.partition.key, start.config, rival)
     step = Step("screening", f"screen the base on {info.dataset}", info.species, key)
@@ -103,8 +103,11 @@ def _screen(session: Session, config: FitConfig, partition: Partition, rival: st
 
 def _is_surely_better(tuned: Predictor, rival: Predictor, partition: Partition) -> bool:
     """The rival has out-of-fold scores behind it, which a few validation windows must not overrule."""
-    lowest_lead, _ = lead_interval(tuned, rival, fair_parts(partition).validation)
-    return lowest_lead > 0
+    fair = partition.fair.validation
+    groups = held_out_groups(fair, partition.info.split)
+    return lead(
+        fair.labels, tuned.score(fair.windows), rival.score(fair.windows), groups, ranking_metric(fair)
+    ).is_better
 
 
 def _load(store: Store, uri: str) -> Predictor:

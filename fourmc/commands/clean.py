@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fourmc.tracking import registry
+from fourmc.tracking.candidates import shortlist
 from fourmc.tracking.models import StoredModel, delete_model, find_model, model_bytes
 from fourmc.tracking.store import FINISHED, WITH_MODEL, Store
 from fourmc.tracking.tags import Tag
@@ -19,12 +20,13 @@ class Reclaimable:
 
 
 def losing_models(store: Store) -> list[Reclaimable]:
-    """The models of trials that are not the best of their study, not registered, and not in line for promotion."""
+    """The models of trials that are not the best of their study, registered, a teacher, or in line for promotion."""
     trials = list(store.runs({Tag.KIND: "trial"}, FINISHED, WITH_MODEL, order="metrics.score ASC"))
     best_of_study = {run.data.tags[Tag.STUDY]: run.data.tags[Tag.MODEL] for run in trials}
     kept = _registered(store) | set(best_of_study.values())
     for species in {run.data.tags[Tag.SPECIES] for run in trials}:
-        kept |= {model.id for model in registry.shortlist(store, species, None, size=1)}
+        kept |= {model.id for model in shortlist(store, species)}
+    kept |= {run.data.params["teacher"].removeprefix("models:/") for run in store.runs({Tag.KIND: "distil"}, FINISHED)}
     losing = []
     for run in trials:
         model_id = run.data.tags[Tag.MODEL]
@@ -35,7 +37,7 @@ def losing_models(store: Store) -> list[Reclaimable]:
 
 
 def remove_models(store: Store, losing: Sequence[Reclaimable]) -> None:
-    """Their runs, with all their metrics, stay."""
+    """Their runs, with all their metrics and scores, stay."""
     with store.workspace.lock("registry"):
         registered = _registered(store)
         for each in losing:

@@ -1,24 +1,22 @@
 """`compare`: paired differences between runs, models and other tools. It moves no champion."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from fourmc.commands.evaluate import partition_for
-from fourmc.commands.scored import Subject, score_subject
 from fourmc.data.dataset import Examples
+from fourmc.data.seen import HeldOutPart
 from fourmc.data.splits import held_out_groups
 from fourmc.errors import UserError
 from fourmc.evaluation.crossval import held_out_share
 from fourmc.evaluation.metrics import ranking_metric
-from fourmc.evaluation.paired import Evidence, Pair, Scored, over_folds, over_groups
+from fourmc.evaluation.paired import Pair, Scored
 from fourmc.evaluation.result import Result
-from fourmc.evaluation.thresholds import reported_cutoff
+from fourmc.evaluation.shared import SharedWindows
 from fourmc.fingerprint import fingerprint
 from fourmc.options import DataConfig
 from fourmc.sequence import decode
@@ -26,7 +24,9 @@ from fourmc.tracking.partitions import divide
 from fourmc.tracking.scores import read_part
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run, Store
+from fourmc.tracking.subjects import Subject, score_subject
 
+Part = Literal[HeldOutPart, "cv"]
 MOST_COMPARED = 50
 # Two runs of the same folds differ only by the windows that a starting network has seen.
 _LEAST_IN_SAME_FOLD = 0.99
@@ -47,36 +47,8 @@ class Comparison(Result):
         return found
 
 
-@dataclass(frozen=True)
-class _Shared:
-    """The windows that every model has a fair score for."""
-
-    dataset: str
-    species: str
-    examples: Examples
-    models: dict[str, Scored]
-    split: str
-    units: np.ndarray  # Each window's group, or its fold.
-    held_out: float | None = None  # The share of a fold.
-    distinct: dict[str, int] = field(default_factory=dict)  # Repeated folds hold a window out several times.
-
-    def evidence(self) -> tuple[Evidence, str]:
-        labels, count = self.examples.labels, len(np.unique(self.units))
-        if self.held_out is None:
-            return over_groups(labels, self.models, self.units, self.split), f"a bootstrap of {count:,} groups"
-        evidence = over_folds(labels, self.models, self.units, self.held_out, self.split)
-        metrics = {name: each.model_copy(update=self.distinct) for name, each in evidence.metrics.items()}
-        return replace(evidence, metrics=metrics), f"the corrected t test over {count} folds"
-
-    def digest(self) -> str:
-        content = hashlib.sha256(self.examples.labels.tobytes() + self.units.tobytes())
-        for each in self.models.values():
-            content.update(each.scores.tobytes() + np.array(each.thresholds).tobytes())
-        return content.hexdigest()
-
-
 def compare(
-    session: Session, names: Sequence[str], dataset: str | None, part: str | None, metric: str | None, overlap: bool
+    session: Session, names: Sequence[str], dataset: str | None, part: Part | None, metric: str | None, overlap: bool
 ) -> Comparison:
     if not 2 <= len(names) <= MOST_COMPARED:
         raise UserError(f"Give from 2 to {MOST_COMPARED} runs, models or tables of scores.")
@@ -84,8 +56,8 @@ def compare(
     # The same thing may be named twice, as a check that it does not differ from itself.
     labels = [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
     subjects = [replace(Subject.find(store, name), name=label) for name, label in zip(names, labels, strict=True)]
-    part = part or _default_part(subjects, dataset)
-    shared = _folds(store, subjects, dataset) if part == "cv" else _part(store, subjects, dataset, part, overlap)
+    chosen = part or _default_part(subjects, dataset)
+    shared = _folds(store, subjects, dataset) if chosen == "cv" else _part(store, subjects, dataset, chosen, overlap)
     metric = metric or ranking_metric(shared.examples)
 
     def work(run: Run) -> Comparison:
@@ -94,19 +66,19 @@ def compare(
             run_id=run.id,
             dataset=shared.dataset,
             metrics=evidence.metrics,
-            part=part,
+            part=chosen,
             metric=metric,
             method=method,
             archs={each.name: each.arch for each in subjects},
             pairs=evidence.pairs(metric),
         )
-        run.log({"dataset": shared.dataset, "part": part, "metric": metric, "split": shared.split})
+        run.log({"dataset": shared.dataset, "part": chosen, "metric": metric, "split": shared.split})
         run.log({f"model_{number}": name for number, name in enumerate(labels, start=1)})
         with run.artifacts() as folder:
             write_files(result, folder, "png")
         return result
 
-    key = fingerprint(labels, shared.dataset, part, metric, shared.split, shared.digest())
+    key = fingerprint(labels, shared.dataset, chosen, metric, shared.split, shared.digest())
     about = ", ".join(each.arch or Path(each.name).name for each in subjects)
     # The report keeps one result under each name, and two comparisons can be of the same architectures.
     step = Step("compare", f"compare {about[:150]} on {shared.dataset} ({key[:6]})", shared.species, key)
@@ -124,23 +96,24 @@ def write_files(comparison: Comparison, folder: Path, image_format: str) -> None
     comparisons.differences(result).save(folder / f"differences.{image_format}")
 
 
-def _default_part(subjects: Sequence[Subject], dataset: str | None) -> str:
+def _default_part(subjects: Sequence[Subject], dataset: str | None) -> Part:
     """Folds, if one has no model; or if all have folds and some have not been tested, as a search's trials have not."""
-    if any(each.run_id and not each.card for each in subjects):
+    if any(each.run_id and not each.location for each in subjects):
         return "cv"
-    parts = [set(each.card.metrics) if each.card and each.run_id else set() for each in subjects]
-    is_choosing = all("cv" in each for each in parts) and not all("test" in each for each in parts)
+    is_choosing = all("cv" in each.parts for each in subjects) and not all("test" in each.parts for each in subjects)
     return "cv" if is_choosing and not dataset else "test"
 
 
-def _part(store: Store, subjects: Sequence[Subject], dataset: str | None, part: str, keep_overlap: bool) -> _Shared:
-    cards = [each.card for each in subjects if each.card]
-    datasets = {dataset} if dataset else {card.dataset for card in cards}
+def _part(
+    store: Store, subjects: Sequence[Subject], dataset: str | None, part: HeldOutPart, keep_overlap: bool
+) -> SharedWindows:
+    own = [(*next(iter(each.datasets.items())), each.split) for each in subjects if each.datasets]
+    datasets = {dataset} if dataset else {name for name, _, _ in own}
     if len(datasets) != 1:
         raise UserError("Give --dataset, to say which windows these are compared on.")
     source = store.library.load(datasets.pop())
     # A random split leaks, so it is used only where it is every model's own.
-    splits = {partition_for(store.library, card, source).info.split for card in cards}
+    splits = {split if digest == source.digest else DataConfig.split for _, digest, split in own}
     parts = divide(store.library, DataConfig(source.name, "random" if splits == {"random"} else DataConfig.split))
     examples: Examples = getattr(parts, part)
     models, scored, seen = {}, np.ones(len(examples), bool), np.zeros(len(examples), bool)
@@ -165,10 +138,10 @@ def _part(store: Store, subjects: Sequence[Subject], dataset: str | None, part: 
         notes.append("overlap with the training of some unknown")
     models = {name: replace(each, scores=each.scores[kept]) for name, each in models.items()}
     groups = held_out_groups(examples[kept], parts.info.split)
-    return _Shared(source.name, source.species, examples[kept], models, ", ".join(notes), groups)
+    return SharedWindows(source.name, source.species, examples[kept], models, ", ".join(notes), groups)
 
 
-def _folds(store: Store, subjects: Sequence[Subject], dataset: str | None) -> _Shared:
+def _folds(store: Store, subjects: Sequence[Subject], dataset: str | None) -> SharedWindows:
     tables = [_fold_scores(store, subject) for subject in subjects]
     first = store.client.get_run(subjects[0].run_id).data
     if dataset and store.library.resolve(dataset) != first.params["dataset"]:
@@ -194,18 +167,16 @@ def _folds(store: Store, subjects: Sequence[Subject], dataset: str | None) -> _S
     species, split = first.tags["species"], first.tags["cv_split"]
     once = shared.droplevel("fold").unique().get_level_values("label").to_numpy()
     distinct = {"windows": len(once), "positives": int(once.sum())}
-    return _Shared(first.params["dataset"], species, examples, models, split, folds, held_out, distinct)
+    return SharedWindows(first.params["dataset"], species, examples, models, split, folds, held_out, distinct)
 
 
 def _fold_scores(store: Store, subject: Subject) -> pd.DataFrame:
     """Indexed by the fold, the window and its label. A window that a fold holds twice is numbered."""
-    table = read_part(store, subject.run_id, "train" if subject.card else "cv")
-    if table is not None and subject.location and subject.card:
-        own = subject.location.fitted_on(store, subject.card)
-        threshold = reported_cutoff(subject.card.stringencies)
-        if own is None:
+    table = read_part(store, subject.run_id, "train" if subject.datasets else "cv")
+    if table is not None and subject.datasets:
+        if subject.partition is None:
             raise UserError(f"The windows of {subject.name}'s folds are gone. Compare with --part test.")
-        table = table.assign(sequence=decode(own.train.windows[table["row"]]), threshold=threshold)
+        table = table.assign(sequence=decode(subject.partition.train.windows[table["row"]]), threshold=subject.cutoff)
     if table is None:
         raise UserError(f"{subject.name} has no scores by fold. Run it with --folds, or compare with --part test.")
     keys = ["fold", "sequence", "label"]

@@ -3,30 +3,24 @@
 from pathlib import Path
 
 from fourmc.commands.train import FitResult, Teacher, fit
-from fourmc.data.catalogue import main_benchmark
 from fourmc.data.species import Target
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path
 from fourmc.models.bundle import foreign_files, save_bundle
-from fourmc.options import DataConfig, FitConfig, ModelConfig, TrainingConfig, Values
+from fourmc.options import FitConfig, ModelConfig, TrainingConfig, Values
 from fourmc.tracking.loading import locate
-from fourmc.tracking.models import load_model
-from fourmc.tracking.partitions import divide, fitted_on
+from fourmc.tracking.partitions import own_data
 from fourmc.tracking.session import Session
-from fourmc.tracking.tags import Tag
 
 
 def distil(session: Session, teacher: str, settings: Values, seed: int, test: bool) -> FitResult:
     """The student has its teacher's partition, so neither was fitted on what the other is judged on."""
     store = session.store
-    model = locate(teacher).stored(store)
-    predictor = load_model(store, model)
-    partition = fitted_on(store, model, predictor.card)
-    if Tag.SHIPPED in model.tags:
-        # It is clear of every benchmark's validation and test parts.
-        partition = divide(store.library, DataConfig(main_benchmark(f"{predictor.card.species}:{predictor.card.mark}")))
+    location = locate(teacher)
+    model, predictor = location.stored(store), location.load()
+    partition = own_data(store, location, predictor.card)
     if partition is None:
-        raise UserError(f"The windows that {teacher} was fitted on are unknown, so it cannot teach. Train a teacher.")
+        raise UserError(f"The windows that {teacher} was fitted on are not here, so it cannot teach. Import them.")
     config = FitConfig(ModelConfig("lookup", settings), TrainingConfig(seed=seed))
     student = fit(session, partition, config, test, Teacher(model.uri, predictor.scorer))
     teachers = {f"teacher_{part}": metrics for part, metrics in predictor.card.metrics.items()}

@@ -1,68 +1,29 @@
 """`evaluate`: judge a finished model, or another tool's scores, on a dataset."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
-from fourmc.commands.frames import id_prefix
-from fourmc.commands.scored import score_from_table, seen_by_model
-from fourmc.data.dataset import Dataset, Examples, Labels
-from fourmc.data.library import Library
+from fourmc.data.dataset import Dataset, Labels
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import Partition, development_and_test
-from fourmc.data.splits import held_out_groups, split_kind
+from fourmc.data.splits import split_kind
 from fourmc.errors import UserError
-from fourmc.evaluation.assessment import Assessment, assess_scores
-from fourmc.evaluation.metrics import measure
+from fourmc.evaluation.assessment import Assessment
+from fourmc.evaluation.other_tools import score_from_table
 from fourmc.evaluation.paired import Scored
 from fourmc.evaluation.result import Result
+from fourmc.evaluation.testing import HeldOut
 from fourmc.evaluation.thresholds import reported_cutoff
 from fourmc.fingerprint import digest, fingerprint
 from fourmc.models.card import Metrics, ModelCard
-from fourmc.options import DataConfig, SplitKind
+from fourmc.options import DataConfig
 from fourmc.tracking import results
+from fourmc.tracking.library import Library
 from fourmc.tracking.loading import Location, announced, locate
-from fourmc.tracking.partitions import divide
+from fourmc.tracking.partitions import divide, seen_by
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
-
-WITHOUT_OVERLAP = "test_without_overlap"
-
-
-@dataclass(frozen=True)
-class _HeldOut:
-    """A test part, or a whole dataset."""
-
-    examples: Examples
-    label: str
-    split: SplitKind
-    training: Examples | None
-    megabases: float | None
-
-    @classmethod
-    def of(cls, source: Dataset, parts: Partition | None, split: SplitKind) -> Self:
-        if parts is None:
-            return cls(source.examples, "whole dataset", split, None, source.megabases)
-        return cls(parts.test, parts.info.test_label, split, parts.train, parts.info.test_megabases)
-
-    def assess(self, scored: Scored, kept: Labels, note: str) -> Assessment:
-        examples = self.examples[kept]
-        groups = held_out_groups(examples, self.split)
-        megabases = self.megabases and self.megabases * kept.mean()
-        (cutoff,) = scored.thresholds
-        return assess_scores(scored.scores[kept], cutoff, examples, groups, self.label + note, self.training, megabases)
-
-    def can_measure(self, kept: Labels) -> bool:
-        return len(set(self.examples.labels[kept])) == 2
-
-    def without_overlap(self, scored: Scored, clear: Labels) -> dict[str, Metrics]:
-        if not self.can_measure(clear):
-            return {}
-        examples, label = self.examples[clear], f"{self.label}, only windows that overlap no training window"
-        groups = held_out_groups(examples, "overlap-aware")
-        return {WITHOUT_OVERLAP: measure(examples.labels, scored.scores[clear], scored.thresholds[0], label, groups)}
 
 
 def evaluate(session: Session, model: str, dataset: str, whole: bool, keep_overlap: bool = False) -> Result:
@@ -70,15 +31,15 @@ def evaluate(session: Session, model: str, dataset: str, whole: bool, keep_overl
     store, location = session.store, locate(model)
     predictor, source = announced(location), store.library.load(dataset)
     card = predictor.card
+    predictor.require_base(source.mark, source.name)
     if whole and source.digest in card.datasets.values():
         raise UserError(f"{model} was fitted on {source.name}. Leave out --whole to use its test part.")
     parts = None if whole else partition_for(store.library, card, source)
 
     def work(run: Run) -> Result:
-        held_out, own = _HeldOut.of(source, parts, split_kind(card.split)), location.fitted_on(store, card)
+        held_out, record = HeldOut.of(source, parts, split_kind(card.split)), seen_by(store, location, card)
         windows = held_out.examples.windows
-        is_its_own = own is not None and np.array_equal(own.test.windows, windows)
-        seen = seen_by_model(windows, own, card, is_held_out=is_its_own and not keep_overlap)
+        seen = record.unfair("test", windows, trust_split=not keep_overlap) if record else None
         kept = np.ones(len(windows), bool) if seen is None or keep_overlap else ~seen
         if not held_out.can_measure(kept):
             raise UserError(f"{model} was fitted on these windows, or ones that overlap them. Use other data.")
@@ -100,8 +61,8 @@ def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, kee
         raise UserError("With --scores, --keep-overlap needs a training part to look in. Leave out --whole.")
     source = session.store.library.load(dataset)
     parts = None if whole else divide(session.store.library, DataConfig(source.name))
-    held_out = _HeldOut.of(source, parts, DataConfig.split)
-    scored = score_from_table(file, held_out.examples, id_prefix(parts, "test") if parts else None)
+    held_out = HeldOut.of(source, parts, DataConfig.split)
+    scored = score_from_table(file, held_out.examples, parts.id_prefix("test") if parts else None)
 
     def work(run: Run) -> Result:
         run.log({"scores": file.name})

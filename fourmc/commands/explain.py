@@ -31,6 +31,7 @@ from fourmc.training.restoring import networks_of, restore
 
 Matrix = list[list[float]]
 
+_CODE = ("interpret", "reporting/explanations.py")
 _NUMBERS = "explanation.json"
 _PER_CLASS, _MUTATED = 250, 100
 
@@ -102,7 +103,7 @@ def explain_dataset(
         location.name, predictor.card.model_dump(), parts.key, views, motifs, source_digests([arch]), image_format
     )
     name = f"explain {location.name} ({predictor.card.arch}) on {source.name}"
-    return session.once(Step("explain", name, source.species, key), Explanation, work)
+    return session.once(Step("explain", name, source.species, key, _CODE), Explanation, work)
 
 
 def explain_window(session: Session, model: str, window: str, image_format: str) -> Explanation:
@@ -117,7 +118,7 @@ def explain_window(session: Session, model: str, window: str, image_format: str)
         return _publish(run, Explanation(run_id=run.id, dataset="one window", arch=card.arch, **fields), image_format)
 
     key = fingerprint(location.name, card.model_dump(), window, image_format)
-    step = Step("explain", f"explain {location.name} ({card.arch}) on {window}", card.species, key)
+    step = Step("explain", f"explain {location.name} ({card.arch}) on {window}", card.species, key, _CODE)
     return session.once(step, Explanation, work)
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fourmc.data.dataset import Examples
 from fourmc.data.partition import Partition
-from fourmc.data.prior import fair_parts
+from fourmc.data.seen import seen_by_base
 from fourmc.data.species import catalogue_species
 from fourmc.errors import UserError
 from fourmc.options import BASE, FitConfig, ModelConfig
 from fourmc.tracking.loading import SHIPPED, locate
+from fourmc.tracking.partitions import seen_by
 from fourmc.tracking.store import Store
 from fourmc.training.members import windows_per_epoch
 
@@ -42,29 +42,20 @@ def fine_tuning(store: Store, config: FitConfig, partition: Partition) -> FineTu
     name, info = str(config.init), partition.info
     if path := base_path(name):
         start = Start.from_base(path, catalogue_species(info.species), info.dataset)
-        partition = replace(partition, info=replace(info, lineage=(base_name(name, path),), pretrained=True))
+        partition = partition.starting_from([base_name(name, path)], seen_by_base(path.parent), pretrained=True)
     else:
         location = locate(name)
         predictor = location.load()
         card, start = predictor.card, Start.from_model(name, predictor, config.model.arch)
-        theirs = location.fitted_on(store, card)
-        if theirs is None and not card.pretrained:
+        if (seen := seen_by(store, location, card)) is None:
             raise UserError(f"The windows that {name} was fitted on are unknown, so no figure could be trusted.")
         weights_digest = hashlib.sha256(b"".join(array.tobytes() for array in start.weights)).hexdigest()[:8]
         lineage = (*card.lineage, f"{location.name}@{weights_digest}")
-        info = replace(info, lineage=lineage, pretrained=card.pretrained)
-        partition = replace(partition, info=info, inherited=_fitted_windows(theirs) if theirs else None)
+        partition = partition.starting_from(lineage, seen.fitted, card.pretrained)
     if config.model.arch not in (ModelConfig.arch, start.arch):
         raise UserError(f"{name} is {start.arch}, not {config.model.arch}. Leave out --arch.")
-    fair_parts(partition)  # It may refuse, which should not wait for the fit.
+    _ = partition.fair  # It may refuse, which should not wait for the fit.
     # Each window trains all but one of the fold models, which share the budget of one fit.
     count = max(1, config.folds.folds - 1) * windows_per_epoch(config, partition.train, partition.pooled)
     settings = start.fine_tuning(config.model.settings, count)
     return FineTuning(replace(config, model=ModelConfig(start.arch, settings)), partition, start.weights)
-
-
-def _fitted_windows(partition: Partition) -> Examples:
-    parts = [partition.train, partition.pooled, partition.inherited]
-    if partition.info.split == "random":
-        parts.append(partition.validation)  # It may have stopped the fit.
-    return Examples.join(Examples(part.windows, part.labels) for part in parts if part)

@@ -1,7 +1,7 @@
 """`data import`: add labelled windows, or a genome with its calls."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from fourmc import defaults
+from fourmc.data.appending import appended
 from fourmc.data.audit import count_repeats
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.labelled import read_labelled
-from fourmc.data.library import Library
 from fourmc.data.methylome import CallFilter, Methylome, read_methylome
 from fourmc.data.motifs import Motif, find_motifs
 from fourmc.data.partition import development_and_test
@@ -21,7 +21,8 @@ from fourmc.data.reference import Reference
 from fourmc.data.species import canonical_species
 from fourmc.errors import UserError
 from fourmc.models.card import Record
-from fourmc.tracking.workspace import Workspace
+from fourmc.sequence import base_name
+from fourmc.tracking.library import Library
 
 _SOURCES = (
     {"positives", "negatives"},
@@ -41,6 +42,7 @@ class Imported:
     dropped_sites: dict[str, int] = field(default_factory=dict)
     motifs: list[Motif] = field(default_factory=list)
     methylome: Methylome | None = field(default=None, repr=False)  # Where in the genome each window lies.
+    version: int = 1
 
 
 class ImportConfig(CallFilter, Record):
@@ -60,6 +62,7 @@ class ImportConfig(CallFilter, Record):
     credit: str | None = None
     skip_bad_windows: bool = False
     replace: bool = False
+    append: bool = False
 
     @field_validator("calls", mode="before")
     @classmethod
@@ -72,12 +75,14 @@ class ImportConfig(CallFilter, Record):
             raise ValueError("Give --test-positives and --test-negatives together")
         if {name for names in _SOURCES for name in names if getattr(self, name)} not in _SOURCES:
             raise ValueError("Give --positives and --negatives, --table, --calls and --genome, or --base and --genome")
+        if self.replace and self.append:
+            raise ValueError("Give --replace or --append, not both")
         if self.genome and (self.split_column or self.crop):
             raise ValueError("--split-column and --crop apply to files of windows, not to a genome")
         return self
 
 
-def import_dataset(workspace: Workspace, into: Library, config: ImportConfig) -> Imported:
+def import_dataset(into: Library, config: ImportConfig) -> Imported:
     into.check_name(config.name)
     canonical_species(config.species)
     if config.calls and config.genome:
@@ -86,13 +91,15 @@ def import_dataset(workspace: Workspace, into: Library, config: ImportConfig) ->
         imported = _with_genomic_negatives(config, into.load(config.base), config.genome)
     else:
         imported = _windows(config)
+    earlier = into.load(config.name) if config.append else None
+    if earlier:
+        dataset, left_out = appended(earlier, imported.dataset)
+        imported = replace(imported, dataset=dataset, dropped_rows=imported.dropped_rows | left_out)
     examples = imported.dataset.examples
     if examples.positives in (0, len(examples)):
         missing = "negative" if examples.positives else "positive"
         raise UserError(f"There is no {missing} window to import. A dataset needs both kinds.")
-    into.add(imported.dataset, config.replace)
-    workspace.mark()
-    return imported
+    return replace(imported, version=into.add(imported.dataset, config.replace, earlier))
 
 
 def _dataset(config: ImportConfig, examples: Examples, credit: str, **more: Any) -> Dataset:
@@ -102,6 +109,7 @@ def _dataset(config: ImportConfig, examples: Examples, credit: str, **more: Any)
 def _windows(config: ImportConfig) -> Imported:
     skipped: list[str] | None = [] if config.skip_bad_windows else None
     names, parts, tested = [], [], []
+    mark = config.mark if config.code else None  # Else the first file decides.
     for path, label, is_test in (
         (config.table, None, False),
         (config.positives, True, False),
@@ -110,7 +118,8 @@ def _windows(config: ImportConfig) -> Imported:
         (config.test_negatives, False, True),
     ):
         if path:
-            found = read_labelled(path, label, skipped, config.split_column, config.crop)
+            found = read_labelled(path, label, skipped, config.split_column, config.crop, mark)
+            mark = found.mark
             names.append(path.name)
             parts.append(found.examples)
             tested.append(found.in_test | is_test)
@@ -126,7 +135,7 @@ def _windows(config: ImportConfig) -> Imported:
         test_last = np.argsort(in_test, kind="stable")
         examples, published_test = examples[test_last], in_test[test_last]
     credit = f"{config.name}, imported from {' and '.join(names)}."
-    dataset = _dataset(config, examples, credit, published_test=published_test, mark=config.mark)
+    dataset = _dataset(config, examples, credit, published_test=published_test, mark=mark)
     return Imported(dataset, dict(Counter(skipped)))
 
 
@@ -154,7 +163,7 @@ def _with_genomic_negatives(config: ImportConfig, base: Dataset, genome: Path) -
     count = round(config.genomic_negatives * development.positives)
     negatives = Reference.read(genome).sample_negatives(count, base.examples[base.examples.labels])
     examples = Examples.join([development, negatives, test])
-    credit = f"{base.credit} Further negatives are random cytosines of {genome.name}."
+    credit = f"{base.credit} Further negatives are random {base_name(base.mark)}s of {genome.name}."
     last_rows = np.arange(len(examples)) >= len(examples) - len(test)
     return Imported(
         _dataset(config, examples, credit, published_test=last_rows, mark=base.mark, training_only=base.training_only)

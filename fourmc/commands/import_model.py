@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from fourmc.commands.promote import Promotion, promote
-from fourmc.commands.versions import register
+from fourmc.data.species import Target
 from fourmc.errors import UserError
-from fourmc.evaluation.contest import scoring_rate
-from fourmc.evaluation.metrics import ranking_score
+from fourmc.evaluation.speed import scoring_rate
 from fourmc.tracking import results
 from fourmc.tracking.loading import Location, shipped
 from fourmc.tracking.models import log_model
-from fourmc.tracking.partitions import keep_partition
+from fourmc.tracking.partitions import fitted_on, keep_partition, seen_by
+from fourmc.tracking.registry import separate_marks
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
+from fourmc.tracking.versions import register
 
 
 def import_model(store: Store, folder: Path) -> Promotion:
@@ -21,21 +22,21 @@ def import_model(store: Store, folder: Path) -> Promotion:
     location = Location(str(folder), str(folder), folder)
     predictor = location.load()
     card = predictor.card
-    if card.species in shipped() and shipped()[card.species].load().card == card:
-        return promote(store, card.species)  # It is the shipped model, which takes part in every promotion.
-    partition = location.fitted_on(store, card)
-    if partition is None:
+    target = Target(card.species, card.mark)
+    if (ours := shipped().get(str(target))) and ours.load().card == card:
+        return promote(store, target)  # It is the shipped model, which takes part in every promotion.
+    if (seen := seen_by(store, location, card)) is None:
         raise UserError(f"{folder} has no record of its training windows, so it cannot be ranked. Use it with --model.")
-    keep_partition(store, partition)
+    if partition := fitted_on(store, location, card):
+        keep_partition(store, partition)
     with store.start("import", f"{card.arch} from {folder.name}", card.species) as run:
-        results.log_partition(run, partition.info)
-        run.log({"arch": card.arch, "bundle": folder.name})
-        validation = partition.validation
-        score = ranking_score(validation, predictor.score(validation.windows))
-        rate = scoring_rate(predictor, validation.windows)
-        metrics = {"score": score, "validation_score": score, "windows_per_second": rate}
-        model = log_model(run, predictor, {Tag.PARTITION: partition.key}, metrics)
+        results.log_datasets(run, card.datasets, "training")
+        run.log({"arch": card.arch, "bundle": folder.name, "split": card.split})
+        tags = {Tag.PARTITION: partition.key} if partition else {}
+        speed = {"windows_per_second": scoring_rate(predictor)}
+        model = log_model(run, predictor, tags, speed, None if partition else seen)
         results.log_metrics(run, card.metrics, model.id)
     with store.workspace.lock("registry"):
-        register(store, model, predictor, partition, f"It was imported from the bundle {folder.name}.")
-    return promote(store, card.species)
+        separate_marks(store, card.species)
+        register(store, model, predictor, f"It was imported from the bundle {folder.name}.")
+    return promote(store, target)

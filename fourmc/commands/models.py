@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import TypedDict
 
-from fourmc.commands.versions import measured
 from fourmc.models.bundle import load_card
 from fourmc.models.card import Metrics, ModelCard
 from fourmc.tracking import registry
 from fourmc.tracking.loading import shipped
 from fourmc.tracking.models import has_files, model_card
-from fourmc.tracking.partitions import was_replaced
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
+from fourmc.tracking.versions import measured
 from fourmc.tracking.workspace import MODEL_PREFIX
 
 
@@ -19,6 +18,7 @@ class ListedModel(TypedDict):
     """`role` is champion, shipped or empty. A model has no test figures if its labels have since been replaced."""
 
     species: str
+    mark: str
     model: str
     role: str
     arch: str
@@ -38,19 +38,20 @@ def list_models(store: Store) -> list[ListedModel]:
 
 
 def _registered(store: Store) -> list[ListedModel]:
-    reigning = {version.uri for version in registry.champions(store)}
+    reigning = {version.uri for version in registry.champions(store).values()}
+    was_replaced = store.library.replacements()
     rows = []
     for version in registry.versions(store):
         role = "champion" if version.uri in reigning else ""
         if has_files(store, version.model):
             card = model_card(store, version.model)
-            if Tag.SHIPPED not in version.model.tags and was_replaced(store.library, card):
+            if was_replaced(card):
                 rows.append(_row(version.uri, role, card, None, "its data has been replaced"))
             else:
                 rows.append(_row(version.uri, role, card, measured(store, version.model, card).get("test")))
         elif version.name.startswith(MODEL_PREFIX):
             row = _row(version.uri, role, None, None, "its files are missing")
-            row["species"] = version.species
+            row["species"], row["mark"] = registry.target(store, version).species, version.tags.get(Tag.MARK, "")
             rows.append(row)
     return rows
 
@@ -58,6 +59,7 @@ def _registered(store: Store) -> list[ListedModel]:
 def _row(model: str, role: str, card: ModelCard | None, test: Metrics | None, note: str = "") -> ListedModel:
     return ListedModel(
         species=card.species if card else "",
+        mark=card.mark if card else "",
         model=model,
         role=role,
         arch=card.arch if card else "",

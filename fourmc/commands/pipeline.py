@@ -8,13 +8,12 @@ from fourmc.commands.base_candidate import teacher_with_base
 from fourmc.commands.distil import distil
 from fourmc.commands.ensemble import ensemble
 from fourmc.commands.evaluate import evaluate
-from fourmc.commands.promote import Promotion, Rivals, promote, standing
+from fourmc.commands.promote import Promotion, promote, standing
 from fourmc.commands.search import parse_duration, search
 from fourmc.commands.train import fit
 from fourmc.data.catalogue import main_benchmark
-from fourmc.data.library import Library
-from fourmc.data.partition import Partition
-from fourmc.data.species import canonical_species
+from fourmc.data.partition import Partition, PartitionInfo
+from fourmc.data.species import Target, canonical_species
 from fourmc.errors import UserError
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest, fingerprint
@@ -33,11 +32,12 @@ from fourmc.options import (
 )
 from fourmc.search.space import Space, archs_of
 from fourmc.tracking import results
+from fourmc.tracking.library import Library
 from fourmc.tracking.models import StoredModel, find_model, model_card
 from fourmc.tracking.partitions import divide
 from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.session import Session
-from fourmc.tracking.store import Run, Store
+from fourmc.tracking.store import FINISHED, Run, Store
 from fourmc.tracking.tags import Tag
 from fourmc.training.members import architecture
 
@@ -53,6 +53,7 @@ _STUDENT_OF_THE_BASE: Values = {"windows": 600_000, "epochs": 6}
 class PipelineResult(Result):
     """`model` is the version in use at the end, and `teacher` the most accurate model that was made."""
 
+    model: str
     teacher: str
     student: str
     promotion: Promotion
@@ -83,7 +84,7 @@ class Stages:
             architecture(ModelConfig(arch, settings))
 
 
-def pipeline(session: Session, stages: Stages, rivals: Rivals = "any") -> PipelineResult:
+def pipeline(session: Session, stages: Stages) -> PipelineResult:
     """Every stage is skipped if it has finished before, so the same command carries on."""
     store = session.store
     partition = divide(store.library, stages.data)
@@ -98,7 +99,7 @@ def pipeline(session: Session, stages: Stages, rivals: Rivals = "any") -> Pipeli
         results.log_partition(run, info)
         teacher = _teacher(session, run, stages, partition)
         student = _student(session, teacher, stages)
-        promotion = _promote_once(run, partition, student, rivals)
+        promotion = _promote_once(store, run, info)
         _name_champion(run, promotion, info.dataset)
         result = PipelineResult(
             run_id=run.id,
@@ -184,20 +185,20 @@ def _families(config: PipelineConfig) -> list[str]:
     return [family for family in config.family if family not in ("none", BASE)]
 
 
-def _promote_once(run: Run, partition: Partition, student: str, rivals: Rivals) -> Promotion:
-    """Models that have had their contest get no second one, which would undo a rollback."""
-    store, info = run.store, partition.info
-    tags = {Tag.PROMOTED: digest(student)}
-    for earlier in store.runs(tags, deleted_too=True):
-        if found := standing(store, info.species, earlier.data.tags[Tag.RESULT_VERSION], rivals):
-            return found
-    promotion = promote(store, info.species, info.dataset, rivals)
-    run.log(tags=tags | {Tag.RESULT_VERSION: promotion.model})
+def _promote_once(store: Store, run: Run, info: PartitionInfo) -> Promotion:
+    """A pipeline with no new trial holds no second contest, which would undo an appointment."""
+    target, tags = Target(info.species, info.mark), store.client.get_run(run.id).data.tags
+    trials = store.runs({Tag.KIND: "trial", Tag.STUDY: tags.get(Tag.STUDY, "")}, FINISHED)
+    fitted = digest(sorted(each.info.run_id for each in trials))
+    if tags.get(Tag.PROMOTED) == fitted and (found := standing(store, target)):
+        return found
+    promotion = promote(store, target)
+    run.log(tags={Tag.PROMOTED: fitted})
     return promotion
 
 
 def _name_champion(run: Run, promotion: Promotion, dataset: str) -> None:
-    sentence = f"The champion of {promotion.species} is {promotion.champion}. {promotion.reason}"
+    sentence = f"The champion of {promotion.target} is {promotion.champion}. {promotion.reason}"
     tags = {Tag.CHAMPION: promotion.champion, Tag.DESCRIPTION: sentence}
     run.log(
         tags=tags | {Tag.RUN_NAME: f"pipeline on {dataset}: champion {promotion.champion.removeprefix('models:/')}"}

@@ -70,7 +70,7 @@ def pretrain_base(
         network = pretrain(corpus, resolved, checkpoint, seed, on_epoch)
         with run.artifacts() as folder:
             network.save(folder / BASE_FILE)
-            corpus.seen_windows().save(folder / SEEN_FILE.name)
+            corpus.seen_windows().save(folder / SEEN_FILE)
         result = _judge(session.under(run), run.id, network, corpus, test, compare)
         run.log(metrics={"validation_error": result.error, "default_validation_error": result.default_error})
         return result
@@ -86,7 +86,7 @@ def pretrain_base(
 def write_base(session: Session, run_id: str, folder: Path) -> None:
     """The network, and the record of the windows that it has seen."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name in (BASE_FILE, SEEN_FILE.name):
+    for name in (BASE_FILE, SEEN_FILE):
         with session.store.downloaded(run_id, name) as path, atomic_path(folder / name) as partial:
             shutil.copyfile(path, partial)
 

@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from fourmc.commands.run import RESULTS_FILE
-from fourmc.commands.versions import measured
-from fourmc.data.dataset import RARE_SHARE
 from fourmc.evaluation.contest import Contest
+from fourmc.evaluation.metrics import metric_for
 from fourmc.evaluation.result import RESULT_FILE, upgraded
-from fourmc.models.card import CAVEAT
 from fourmc.reporting import comparisons, experiments, models, tables
 from fourmc.reporting.document import Block, Chapter, write_html, write_markdown, write_parts
 from fourmc.tracking import registry, results
-from fourmc.tracking.models import has_files, model_card
+from fourmc.tracking.models import has_files, model_card, short_name
 from fourmc.tracking.registry import Version
 from fourmc.tracking.store import FINISHED, Store
 from fourmc.tracking.tags import Tag
+from fourmc.tracking.versions import measured
 
 HTML_FILE = "report.html"
 _RANKED, _LATEST = 60, 12
@@ -41,15 +40,11 @@ def write_report(
 
 
 def _chapters(store: Store) -> Iterator[Chapter]:
-    champions = registry.champions(store)
-    # A model has one speed on the page. Where a contest went by a timing, it is that one.
-    contests = filter(None, map(_contest, champions))
-    speeds = {each.model: each.windows_per_second for contest in contests for each in contest.standings}
-    yield Chapter("champions", "Champions", list(_champions(store, champions)))
+    yield Chapter("champions", "Champions", list(_champions(store)))
     yield Chapter("evaluations", "Evaluations", _latest(store, "evaluate", experiments.assessments))
     yield Chapter("comparisons", "Comparisons", _latest(store, "compare", _one_by_one(comparisons.blocks)))
     yield Chapter("searches", "Searches", _latest(store, "search", _one_by_one(experiments.search)))
-    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store, speeds)))
+    yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
     yield Chapter("audits", "Data audits", _latest(store, "audit", _audits))
     yield Chapter("explained-models", "Explanations", _latest(store, "explain", experiments.explained))
     for run in store.runs({Tag.KIND: "experiment"}, order="attributes.run_name"):
@@ -65,20 +60,21 @@ def _contest(version: Version) -> Contest | None:
     return Contest.model_validate_json(stored) if stored else None
 
 
-def _champions(store: Store, champions: Sequence[Version]) -> Iterator[Block]:
-    for version in champions:
+def _champions(store: Store) -> Iterator[Block]:
+    caveats = {}
+    for target, version in registry.champions(store).items():
         if not has_files(store, version.model):
-            yield f"The files of {version.uri}, the champion of {version.species}, are missing."
+            yield f"The files of {version.uri}, the champion of {target}, are missing."
             continue
         card = model_card(store, version.model)
         card = card.model_copy(update={"metrics": measured(store, version.model, card)})
         is_shipped = Tag.SHIPPED in version.model.tags
         yield from models.model_card(version.uri, card, is_shipped, version.tags.get(Tag.REASON), _contest(version))
-    if champions:
-        yield CAVEAT
+        caveats[card.mark] = card.caveat
+    yield from caveats.values()
 
 
-def _leaderboards(store: Store, speeds: Mapping[str, float]) -> Iterator[Block]:
+def _leaderboards(store: Store) -> Iterator[Block]:
     partitions = store.runs({Tag.KIND: "partition"}, order="attributes.run_name", deleted_too=True)
     for key in dict.fromkeys(run.data.tags[Tag.PARTITION] for run in partitions):
         # Runs of the first release have only a validation score, and come after those with a score.
@@ -89,11 +85,11 @@ def _leaderboards(store: Store, speeds: Mapping[str, float]) -> Iterator[Block]:
         entries = [
             models.Entry(
                 _full_name(run.info.run_name, run.data.tags),
-                run.data.tags.get(Tag.MODEL, ""),
+                short_name(run.data.tags.get(Tag.MODEL, "")),
                 run.data.tags[Tag.ARCH],
                 run.data.metrics.get("score", run.data.metrics["validation_score"]),
                 results.read_metrics(run),
-                speeds.get(run.data.tags.get(Tag.MODEL, ""), run.data.metrics["windows_per_second"]),
+                run.data.metrics["windows_per_second"],
                 run.data.metrics.get("genome_recall"),
             )
             for run in ranked
@@ -106,8 +102,7 @@ def _leaderboards(store: Store, speeds: Mapping[str, float]) -> Iterator[Block]:
                 title += f", pooled with {params['pool']}"
             if "lineage" in params:
                 title += f", from {params['lineage']}"
-            is_rare = validation.positives < RARE_SHARE * validation.windows
-            yield from models.leaderboard(title, entries, "ap" if is_rare else "auc")
+            yield from models.leaderboard(title, entries, metric_for(validation.positives, validation.windows))
 
 
 def _full_name(name: str, tags: Mapping[str, str]) -> str:

@@ -11,12 +11,12 @@ from typing import Any, TypedDict
 
 from fourmc.arguments import check_arguments
 from fourmc.commands.experiment_file import Cell, Experiment, Fields, Table, cells, find_experiment, with_data_folder
-from fourmc.data.library import Library
 from fourmc.errors import UserError, unknown
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest
 from fourmc.options import BASE, ModelConfig
 from fourmc.parallel import INLINE
+from fourmc.tracking.library import Library
 from fourmc.tracking.session import Session
 from fourmc.tracking.tags import Tag
 from fourmc.training.outside import load_archs
@@ -219,7 +219,7 @@ def _sendable(session: Session, calls: list[Call]) -> Session:
     library = session.store.library
     names = [name for _, fields in calls for name in (fields.get("dataset"), *fields.get("pool", ())) if name]
     needed = {dataset.name: dataset for dataset in map(library.load, names)}
-    return replace(session, store=replace(session.store, library=Library(library.folder, needed)))
+    return replace(session, store=replace(session.store, library=Library(library.workspace, needed)))
 
 
 def _run_calls(session: Session, calls: list[Call]) -> Result:

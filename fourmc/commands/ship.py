@@ -9,6 +9,7 @@ from fourmc.commands.train import FitResult, log_fit
 from fourmc.data.catalogue import main_benchmark, species_of, target_of
 from fourmc.data.corpus import Corpus
 from fourmc.data.partition import Partition
+from fourmc.data.seen import seen_by_base
 from fourmc.data.splits import held_out_groups
 from fourmc.errors import UserError
 from fourmc.evaluation.metrics import measure
@@ -49,7 +50,7 @@ def ship(session: Session, species: str, base: str, fields: Values, seed: int, t
     if (path := base_path(base)) is None:
         raise UserError(f"{base} holds no base network. Give `base`, or a folder that a `pretrain` step wrote.")
     corpus = shared_corpus(())
-    partition = _partition(corpus, dataset, base_name(base, path))
+    partition = _partition(corpus, dataset).starting_from([base_name(base, path)], seen_by_base(path.parent), True)
 
     def work(run: Run) -> ShipResult:
         results.log_partition(run, partition.info)
@@ -72,7 +73,7 @@ def ship(session: Session, species: str, base: str, fields: Values, seed: int, t
     return session.once(Step("ship", f"lookup from the base on {dataset}", species, key), ShipResult, work)
 
 
-def _partition(corpus: Corpus, dataset: str, base: str) -> Partition:
+def _partition(corpus: Corpus, dataset: str) -> Partition:
     """The main benchmark's held-out parts, with the credit of all that the species learns from."""
     own, species = corpus.partitions[dataset], species_of(dataset)
     others = [
@@ -85,7 +86,7 @@ def _partition(corpus: Corpus, dataset: str, base: str) -> Partition:
     if species in corpus.genomes:
         credits.append("Further negatives are cytosines of the species' genome.")
     datasets = own.info.datasets | {each.dataset: each.digest for each in others}
-    info = replace(own.info, datasets=datasets, credit=" ".join(credits), lineage=(base,), pretrained=True)
+    info = replace(own.info, datasets=datasets, credit=" ".join(credits))
     return replace(own, info=info, train=corpus.train[dataset])
 
 

@@ -6,12 +6,10 @@ from typing import Any
 
 from fourmc.commands.fine_tune import fine_tuning
 from fourmc.data.partition import Partition
-from fourmc.data.prior import fair_parts
 from fourmc.errors import UserError
-from fourmc.evaluation.assessment import Assessment, assess
+from fourmc.evaluation.assessment import assess_on_test
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import fingerprint
-from fourmc.models.predictor import Predictor
 from fourmc.models.scorer import Scorer
 from fourmc.options import DataConfig, FitConfig, ModelConfig, Values
 from fourmc.tracking import results
@@ -96,12 +94,6 @@ def log_fit(run: Run, trained: Trained, partition: Partition, test: bool) -> Fit
         windows_per_second=trained.windows_per_second,
         fit_seconds=trained.fit_seconds,
     )
-
-
-def assess_on_test(predictor: Predictor, partition: Partition) -> Assessment:
-    partition = fair_parts(partition)
-    info = partition.info
-    return assess(predictor, partition.test, info.test_label, partition.train, info.test_megabases)
 
 
 def from_run(

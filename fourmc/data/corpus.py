@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fourmc.data.catalogue import benchmarks, load_benchmark, species_of, target_of
 from fourmc.data.dataset import Examples, Labels
 from fourmc.data.genomes import GenomeSample, genome_files, load_genome_sample, site_windows
+from fourmc.data.hashes import HashedWindows
 from fourmc.data.overlap import OVERLAP, overlapping
 from fourmc.data.partition import Partition, partition
-from fourmc.data.seen import SeenWindows
 from fourmc.data.species import Target
 from fourmc.sequence import MARK, WINDOW, T, Windows
 
@@ -36,10 +36,10 @@ class Corpus:
         negatives = {each: windows for each, windows in self.genomic_negatives.items() if each == target}
         return Corpus(self.partitions, train, genomes, negatives)
 
-    def seen_windows(self) -> SeenWindows:
+    def seen_windows(self) -> HashedWindows:
         sequences = [examples.windows for examples in self.train.values()]
         sequences += [sample.train for sample in self.genomes.values()]
-        return SeenWindows.record(sequences, held_out_windows(self.partitions.values()))
+        return HashedWindows.record(sequences, held_out_windows(self.partitions.values()))
 
     def examples_of(self, target: Target) -> Examples:
         """The training windows of all its benchmarks."""

@@ -16,6 +16,7 @@ Rows = NDArray[np.intp]
 
 # Below this share of positives, AUC and a cut-off of 0.5 say little: average precision and F1 take over.
 RARE_SHARE = 0.1
+LEAST_PER_CLASS = 10  # For a figure to mean anything.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Examples:
     @property
     def positives_are_rare(self) -> bool:
         return self.positives < RARE_SHARE * len(self)
+
+    @property
+    def can_score(self) -> bool:
+        return min(self.positives, len(self) - self.positives) >= LEAST_PER_CLASS
 
     @classmethod
     def join(cls, parts: Iterable["Examples"]) -> Self:
@@ -62,6 +67,7 @@ class Dataset:
     mark: str = MARK
     # The positives outside a genome's sampled blocks. Held out, they would overstate how common positives are.
     training_only: Examples | None = None
+    fixed_validation: Labels | None = None  # Of a dataset that was appended to, whose windows keep their parts.
 
     @property
     def positives(self) -> int:
@@ -74,7 +80,8 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         content = hashlib.sha256()
-        for array in (self.examples.windows, self.examples.labels, self.examples.blocks, self.published_test):
+        examples = self.examples
+        for array in (examples.windows, examples.labels, examples.blocks, self.published_test, self.fixed_validation):
             if array is not None:
                 content.update(np.ascontiguousarray(array).data)
         if self.training_only:

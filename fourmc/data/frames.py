@@ -40,6 +40,8 @@ def from_frame(frame: pd.DataFrame) -> Dataset:
 
     Its mark is `frame.attrs["mark"]`, or else 6mA for windows centred on A and 4mC for those on C.
     """
+    if not isinstance(frame, pd.DataFrame):
+        raise UserError(f"A dataset is a name or a DataFrame, not a {type(frame).__name__}.")
     sequences = _column(frame, "sequence").tolist()
     mark = mark_of(frame.attrs.get("mark") or presumed_mark(sequences))
     windows = windows_of(sequences, mark)

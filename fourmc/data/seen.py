@@ -1,103 +1,99 @@
-"""A small record of the windows that the base and the shipped models were trained on.
+"""What a model has seen: the one record that guards every figure, and that travels with the model."""
 
-A window that overlaps another by 20 bases or more holds the other's first or last 20-mer, so only those two are
-recorded, as 32-bit hashes. Hashes can collide, which makes about one new window in 200 count as seen.
-"""
-
-from collections.abc import Iterable
-from dataclasses import dataclass
+import zipfile
+import zlib
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from fourmc.data.dataset import Labels
-from fourmc.data.overlap import OVERLAP
-from fourmc.sequence import AMBIGUOUS, WINDOW, Codes, Windows, kmer_codes, reverse_complement
+from fourmc.data.hashes import Arrays, HashedWindows
+from fourmc.data.overlap import overlapping
+from fourmc.errors import UserError
+from fourmc.sequence import WINDOW, Windows
 
-SEEN_FILE = Path(__file__).parents[1] / "shipped" / "seen.npz"
-
-_KMERS_PER_WINDOW = WINDOW - OVERLAP + 1
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: the product's top bits depend on every base.
-_CHUNK = 1 << 15
+SEEN_FILE = "seen.npz"  # In a bundle, and beside a base.
+HeldOutPart = Literal["validation", "test"]
+_SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
 @dataclass(frozen=True)
-class SeenWindows:
-    hashes: NDArray[np.uint32]  # Sorted.
-    # Sorted 20-mers that are known to be unseen although their hash is there. They keep the benchmarks' parts whole.
-    exceptions: NDArray[np.uint64]
+class WindowSet:
+    """Windows that are known by their bases, or only by their hashes."""
 
-    @classmethod
-    def record(cls, sequences: Iterable[Codes], held_out: Windows) -> Self:
-        """Each of `sequences` has rows of one length: windows, or stretches of a genome.
+    windows: Windows = field(default_factory=lambda: np.empty((0, WINDOW), np.uint8))
+    hashed: tuple[HashedWindows, ...] = ()
 
-        No window of `held_out` will count as seen. The caller must have kept what overlaps them out of training.
+    def __or__(self, other: "WindowSet") -> "WindowSet":
+        return WindowSet(np.concatenate([self.windows, other.windows]), self.hashed + other.hashed)
+
+    def overlaps(self, windows: Windows) -> Labels:
+        found = overlapping(windows, self.windows)
+        for each in self.hashed:
+            found |= each.contains(windows)
+        return found
+
+    def is_exactly(self, windows: Windows) -> bool:
+        if self.hashed:
+            return np.array_equal(self.hashed[0].hashes, HashedWindows.of(windows).hashes)
+        return np.array_equal(self.windows, windows)
+
+    def as_hashes(self) -> tuple[HashedWindows, ...]:
+        return (*self.hashed, HashedWindows.of(self.windows)) if len(self.windows) else self.hashed
+
+
+@dataclass(frozen=True)
+class Seen:
+    inherited: WindowSet  # What trained the networks that the model started from.
+    train: WindowSet = field(default_factory=WindowSet)
+    validation: WindowSet = field(default_factory=WindowSet)
+    test: WindowSet = field(default_factory=WindowSet)
+
+    @property
+    def fitted(self) -> WindowSet:
+        """All that its weights owe something to."""
+        return self.inherited | self.train
+
+    def unfair(self, part: HeldOutPart, windows: Windows, trust_split: bool = True) -> Labels:
+        """Which of these windows cannot serve the model as that part.
+
+        They are those that overlap what it was fitted on, or its other held-out part: windows that chose a model must
+        not test it, and windows that test it must choose nothing. Its own part is as fair as its split made it.
         """
-        clear = np.unique(_canonical_kmers(held_out))
-        kmers = np.concatenate([_landmarks(rows, clear) for rows in sequences])
-        hashes = np.unique(_hashed(kmers))
-        return cls(hashes, clear[_among(_hashed(clear), hashes)])
-
-    def contains(self, windows: Windows) -> Labels:
-        seen = np.zeros(len(windows), bool)
-        for start in range(0, len(windows), _CHUNK):
-            kmers = _canonical_kmers(windows[start : start + _CHUNK])
-            hits = _among(_hashed(kmers), self.hashes)
-            hits[hits] = ~_among(kmers[hits], self.exceptions)
-            seen[start : start + _CHUNK] = hits.any(axis=1)
-        return seen
+        own, other = (self.test, self.validation) if part == "test" else (self.validation, self.test)
+        if trust_split and own.is_exactly(windows):
+            return self.inherited.overlaps(windows)
+        return (self.fitted | other).overlaps(windows)
 
     def save(self, path: Path) -> None:
-        """The gaps between the hashes are small, so with their bytes laid out by significance they compress well."""
-        gaps = np.diff(self.hashes, prepend=np.uint32(0)).astype("<u4")
-        np.savez_compressed(path, gaps=gaps.view(np.uint8).reshape(-1, 4).T.copy(), exceptions=self.exceptions)
+        """As hashes, which give away neither the windows nor their labels."""
+        arrays: Arrays = {}
+        for name, part in vars(self).items():
+            arrays |= HashedWindows.pack(name, part.as_hashes())
+        np.savez_compressed(path, allow_pickle=False, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            gaps = arrays["gaps"].T.copy().view("<u4").ravel()
-            return cls(np.cumsum(gaps, dtype=np.uint32), arrays["exceptions"])
+        try:
+            with np.load(path) as arrays:
+                parts = {name: HashedWindows.unpack(name, arrays) for name in cls.__dataclass_fields__}
+            if not parts["inherited"] and not parts["train"]:
+                raise ValueError("it is empty")
+        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError) as error:
+            raise UserError(f"{path} is damaged ({error}). Export the model again.") from None
+        return cls(**{name: WindowSet(hashed=hashed) for name, hashed in parts.items()})
 
 
-def seen_by_shipped(windows: Windows) -> Labels:
-    """For each window, whether the base or any shipped model was trained on it or on one that overlaps it."""
-    return _shipped_record().contains(windows)
+def seen_by_base(folder: Path) -> WindowSet:
+    return WindowSet(hashed=(HashedWindows.load(folder / SEEN_FILE),))
 
 
 @cache
-def _shipped_record() -> SeenWindows:
-    return SeenWindows.load(SEEN_FILE)
-
-
-def _landmarks(rows: Codes, clear: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The first and last 20-mer of each run that was trained on, and enough between that any window holds one."""
-    kmers = _canonical_kmers(rows)
-    ambiguous = sliding_window_view(rows == AMBIGUOUS, OVERLAP, axis=1).any(axis=2)
-    trained = ~ambiguous & ~_among(kmers, clear)
-    padded = np.pad(trained, ((0, 0), (1, 1)))
-    ends_a_run = ~padded[:, :-2] | ~padded[:, 2:]
-    on_grid = np.arange(kmers.shape[1]) % _KMERS_PER_WINDOW == 0
-    landmarks: NDArray[np.uint64] = kmers[trained & (ends_a_run | on_grid)]
-    return landmarks
-
-
-def _canonical_kmers(rows: Codes) -> NDArray[np.uint64]:
-    forward = kmer_codes(rows, OVERLAP)
-    reverse = kmer_codes(reverse_complement(rows), OVERLAP)[:, ::-1]
-    return np.minimum(forward, reverse).astype(np.uint64)
-
-
-def _hashed(kmers: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    return (kmers * _GOLDEN_RATIO >> np.uint64(32)).astype(np.uint32)
-
-
-def _among(values: NDArray[np.unsignedinteger], known: NDArray[np.unsignedinteger]) -> Labels:
-    """`known` is sorted."""
-    if not len(known):
-        return np.zeros(values.shape, bool)
-    found: Labels = known[np.searchsorted(known, values).clip(max=len(known) - 1)] == values
-    return found
+def seen_by_shipped(release: str) -> WindowSet:
+    """What trained the base and the shipped models of a release. Those of an earlier one may still be in use."""
+    series = ".".join(release.split(".")[:2])
+    earlier = {path.stem.removeprefix("seen-"): path for path in _SHIPPED.glob("seen-*.npz")}
+    return WindowSet(hashed=(HashedWindows.load(earlier.get(series, _SHIPPED / SEEN_FILE)),))

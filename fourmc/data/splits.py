@@ -26,12 +26,12 @@ def split_kind(description: str) -> SplitKind:
 
 def hold_out(examples: Examples, share: float, kind: SplitKind, seed: int) -> tuple[Rows, Rows]:
     """The rows to fit on, and about `share` of the rows to hold out."""
-    return _divide(examples, _places(examples, kind, seed) < share, kind)
+    return _divide(examples, places(examples, kind, seed) < share, kind)
 
 
 def k_folds(examples: Examples, folds: int, kind: SplitKind, seed: int) -> Iterator[tuple[Rows, Rows]]:
     """For each fold, the rows to fit on and the rows held out. Every row is held out once."""
-    fold_of_row = (_places(examples, kind, seed) * folds).astype(int)
+    fold_of_row = (places(examples, kind, seed) * folds).astype(int)
     for fold in range(folds):
         yield _divide(examples, fold_of_row == fold, kind)
 
@@ -67,14 +67,14 @@ def _divide(examples: Examples, held_out: Labels, kind: SplitKind) -> tuple[Rows
     return sides
 
 
-def _places(examples: Examples, kind: SplitKind, seed: int) -> np.ndarray:
+def places(examples: Examples, kind: SplitKind, seed: int) -> np.ndarray:
     """A number in [0, 1) per row: the same within a group, and evenly spread within each class."""
     groups = _groups(examples, kind, _LARGEST_GROUP_SHARE)
     positives, sizes = np.bincount(groups, examples.labels), np.bincount(groups)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    places = np.empty(len(sizes))
+    found = np.empty(len(sizes))
     # Groups with a positive are spread by their positives, and the others by their size.
     for members, weights in ((positives > 0, positives), (positives == 0, sizes)):
         chosen = shuffled[members[shuffled]]
-        places[chosen] = (np.cumsum(weights[chosen]) - weights[chosen] / 2) / weights[chosen].sum()
-    return places[groups]
+        found[chosen] = (np.cumsum(weights[chosen]) - weights[chosen] / 2) / weights[chosen].sum()
+    return found[groups]

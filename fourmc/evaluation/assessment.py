@@ -4,8 +4,10 @@ import numpy as np
 
 from fourmc.data.dataset import Examples, Labels, Rows
 from fourmc.data.motifs import Motif, find_motifs, motif_scores
+from fourmc.data.partition import Partition
 from fourmc.data.splits import held_out_groups, k_folds, split_kind
 from fourmc.evaluation.metrics import Scores, false_calls_at_recall, measure
+from fourmc.evaluation.neighbour import NeighbourRule, neighbour_rule
 from fourmc.evaluation.thresholds import reported_cutoff
 from fourmc.models.card import Metrics, Record
 from fourmc.models.predictor import Predictor
@@ -33,6 +35,7 @@ class Assessment(Record):
     motifs: list[Motif]
     motif_baseline: Metrics | None
     false_calls_per_megabase: dict[float, float]  # By recall. Known only for a methylome.
+    neighbour_rule: NeighbourRule | None = None  # Chosen on the training windows, where they are known.
 
 
 def assess(
@@ -42,6 +45,11 @@ def assess(
     groups = held_out_groups(held_out, split_kind(card.split))
     scores, cutoff = predictor.score(held_out.windows), reported_cutoff(card.stringencies)
     return assess_scores(scores, cutoff, held_out, groups, split, training, megabases)
+
+
+def assess_on_test(predictor: Predictor, partition: Partition) -> Assessment:
+    fair = partition.fair
+    return assess(predictor, fair.test, fair.info.test_label, fair.train, fair.info.test_megabases)
 
 
 def assess_scores(
@@ -70,6 +78,7 @@ def assess_scores(
         motifs=motifs,
         motif_baseline=baseline,
         false_calls_per_megabase=false_calls,
+        neighbour_rule=None if training is None else neighbour_rule(training, held_out, split, groups),
     )
 
 

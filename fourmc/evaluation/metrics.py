@@ -6,19 +6,26 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fourmc.data.dataset import Examples, Labels, Rows
+from fourmc.data.dataset import RARE_SHARE, Examples, Labels, Rows
 from fourmc.models.card import METRICS, Metrics
 
 Scores = NDArray[np.floating]
 Weights = NDArray[np.number]
 RankingMetric = Literal["auc", "ap"]
+# Genome recall is the share of sites that are found while calling 1% of the negatives, which are a genome's.
+PairedMetric = Literal[RankingMetric, "genome recall"]
+_GENOME_SHARE_CALLED = 0.01
 
 _RESAMPLES = 200
 _PERCENTILES = (2.5, 97.5)
 
 
 def ranking_metric(examples: Examples) -> RankingMetric:
-    return "ap" if examples.positives_are_rare else "auc"
+    return metric_for(examples.positives, len(examples))
+
+
+def metric_for(positives: int, windows: int) -> RankingMetric:
+    return "ap" if positives < RARE_SHARE * windows else "auc"
 
 
 def ranking_score(examples: Examples, scores: Scores, metric: RankingMetric | None = None) -> float:
@@ -92,9 +99,9 @@ class Ranking:
         cells = np.searchsorted(edges, descending, "left") + np.searchsorted(edges, descending, "right")
         self._cells = cells + self._size * labels
 
-    def metric(self, name: RankingMetric, weights: Weights | None = None) -> float:
-        negatives, positives = self._counts(weights)
-        return _auc(negatives, positives) if name == "auc" else _average_precision(negatives, positives)
+    def metric(self, name: PairedMetric, weights: Weights | None = None) -> float:
+        formula = {"auc": _auc, "ap": _average_precision, "genome recall": _genome_recall}[name]
+        return formula(*self._counts(weights))
 
     def metrics(self, weights: Weights | None = None) -> dict[str, float]:
         """All of them, with each window counted `weights` times."""
@@ -126,6 +133,11 @@ def _average_precision(negatives: Scores, positives: Scores) -> float:
     true_calls = positives.cumsum()
     precision = true_calls / np.maximum(true_calls + negatives.cumsum(), 1)
     return _ratio((positives * precision).sum(), positives.sum())
+
+
+def _genome_recall(negatives: Scores, positives: Scores) -> float:
+    is_called = negatives.cumsum() <= _GENOME_SHARE_CALLED * negatives.sum()
+    return _ratio(positives[is_called].sum(), positives.sum())
 
 
 def _ratio(part: float, whole: float) -> float:

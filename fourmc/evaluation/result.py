@@ -31,7 +31,7 @@ class Result(Record):
         found = self.model_dump(mode="json", exclude={"metrics", "assessment"}, exclude_none=True)
         found |= {part: each.model_dump() for part, each in self.metrics.items()}
         if self.assessment:
-            found |= self.assessment.model_dump(include={"motifs", "motif_baseline", "false_calls_per_megabase"})
+            found |= self.assessment.model_dump(exclude={"metrics", "curves"})
         return found
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import pandas as pd
 import seaborn as sns
 
-from fourmc.evaluation.contest import Contest
+from fourmc.data.species import Target
+from fourmc.evaluation.contest import LEGEND, Contest
 from fourmc.models.card import Metrics, ModelCard
 from fourmc.models.worth import describe_worth
 from fourmc.reporting.document import Block, Heading
@@ -15,7 +16,6 @@ from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import metrics_table, stringency_table
 
 _LEADERS = 10
-_SHORT_ID = 10
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ def model_card(
     name: str, card: ModelCard, is_shipped: bool, reason: str | None, contest: Contest | None
 ) -> Iterator[Block]:
     """It opens with what the model is, how good it is, and why it is in use."""
-    yield Heading(f"{card.species}: {name}")
-    opening = [f"The champion of {card.species} is {name}."]
+    target = Target(card.species, card.mark)
+    yield Heading(f"{target}: {name}")
+    opening = [f"The champion of {target} is {name}."]
     if is_shipped:
         opening.append("It is the model that ships with fourmc.")
     kind = f"{card.arch}, distilled from a larger model" if card.teacher else card.arch
@@ -44,12 +45,12 @@ def model_card(
         f"Its default stringency is {card.default_stringency}, with a cut-off of {default.score:.4f}. "
         f"{describe_worth(card, default)}"
     )
-    if contest:
-        yield reason or contest.reason
-        yield _standings(contest)
-        yield contest.legend
-    elif reason:
+    if reason:
         yield reason
+    if contest:
+        header, *rows = contest.table()
+        yield pd.DataFrame(rows, columns=header)
+        yield LEGEND
     yield "Accuracy, MCC, F1, precision, recall and specificity hold only at the cut-off in their column."
     yield metrics_table(card.metrics)
     yield "A scan uses the default stringency unless it is given another."
@@ -57,19 +58,6 @@ def model_card(
     yield f"Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
     if card.lineage:
         yield f"It descends from {', then '.join(card.lineage)}."
-
-
-def short_name(model: str) -> str:
-    """A logged model's id, cut to where it still tells the models apart."""
-    return model[:_SHORT_ID] if model.startswith("m-") else model
-
-
-def _standings(contest: Contest) -> pd.DataFrame:
-    header, *rows = contest.table()
-    standings = pd.DataFrame(rows, columns=header)
-    winner, *others = map(short_name, standings["model"])
-    standings["model"] = [f"{winner} (champion)", *others]
-    return standings.loc[:, (standings != "").any()]
 
 
 def _quality(card: ModelCard) -> str:
@@ -93,7 +81,7 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
     yield pd.DataFrame(
         {
             "run": entry.name,
-            "model": short_name(entry.model),
+            "model": entry.model,
             "score": f"{entry.score:.4f}",
             **{
                 f"{part} {metric.upper()}": entry.metrics[part].describe(metric) if part in entry.metrics else ""

@@ -2,19 +2,19 @@
 
 import logging
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from fourmc.data.species import canonical_species, catalogue_species
+from fourmc.data.species import Target, catalogue_species
 from fourmc.errors import UserError, unknown
 from fourmc.models.bundle import MANIFEST, load_bundle
 from fourmc.models.predictor import Predictor
-from fourmc.tracking.workspace import StoredChampion, Workspace
+from fourmc.sequence import MARK
+from fourmc.tracking.workspace import Workspace
 
 if TYPE_CHECKING:
-    from fourmc.data.partition import Partition
-    from fourmc.models.card import ModelCard
     from fourmc.tracking.models import StoredModel
     from fourmc.tracking.store import Store
 
@@ -31,8 +31,13 @@ class Location:
     description: str
     folder: Path | None = None
     in_store: bool = False
+    model: "StoredModel | None" = None  # Where the store has already been asked.
 
-    def load(self) -> Predictor:
+    @classmethod
+    def of(cls, model: "StoredModel") -> Self:
+        return cls(model.uri, model.uri, in_store=True, model=model)
+
+    def load(self, store: "Store | None" = None) -> Predictor:
         if self.folder:
             return load_bundle(self.folder)
         from fourmc.tracking.connection import store_errors
@@ -40,7 +45,7 @@ class Location:
         from fourmc.tracking.store import Store
 
         with store_errors():
-            store = Store.open()
+            store = store or Store.open()
             return load_model(store, self.stored(store))
 
     def stored(self, store: "Store") -> "StoredModel":
@@ -48,24 +53,14 @@ class Location:
 
         if not self.in_store:
             raise UserError(f"{self.name} is not a model of this workspace. Train one, or `fourmc import` a bundle.")
-        return resolve_uri(store, self.name)
-
-    def fitted_on(self, store: "Store", card: "ModelCard") -> "Partition | None":
-        """A shipped model has no record of its windows, since the benchmarks are not ours to pass on."""
-        from fourmc.data.partition import Partition
-        from fourmc.tracking.partitions import PARTITION_FILE, fitted_on
-
-        if self.in_store:
-            return fitted_on(store, self.stored(store), card)
-        path = Path(str(self.folder), PARTITION_FILE)
-        return Partition.load(path) if path.exists() else None
+        return self.model or resolve_uri(store, self.name)
 
 
 def load(model: str | os.PathLike[str]) -> Predictor:
     """Load a model for scoring.
 
-    `model` is a species (its champion in the workspace, or else its shipped model), `shipped:SPECIES`, a `models:/` or
-    `runs:/` URI, or a bundle folder.
+    `model` is `SPECIES` or `SPECIES:MARK` (its champion in the workspace, or else its shipped model), the same after
+    `shipped:`, a `models:/` or `runs:/` URI, or a bundle folder. A bare species means 4mC, or its only mark.
 
     Example:
         >>> fourmc.load("C.elegans").predict(["ACGTACGTACGTACGTACGTCGTCAGTCAGTCAGTCAGTCA"])
@@ -75,7 +70,8 @@ def load(model: str | os.PathLike[str]) -> Predictor:
 
 def announced(location: Location) -> Predictor:
     predictor = location.load()
-    _log.info("Model: %s (%s, %s)", location.description, predictor.card.species, predictor.card.arch)
+    card = predictor.card
+    _log.info("Model: %s (%s, %s)", location.description, Target(card.species, card.mark), card.arch)
     return predictor
 
 
@@ -88,47 +84,61 @@ def locate(model: str | os.PathLike[str]) -> Location:
             )
         return Location(model, model, in_store=True)
     if model.startswith(SHIPPED_PREFIX):
-        return _among(shipped(), catalogue_species(model.removeprefix(SHIPPED_PREFIX)))
+        return among(shipped(), model.removeprefix(SHIPPED_PREFIX))
     if os.sep in model or (Path(model) / MANIFEST).is_file():
         return Location(model, f"the bundle {model}", Path(model))
-    species = canonical_species(model)
-    if catalogue_species(species) != species and species not in champions():
-        model = species = catalogue_species(species)
-    champion = Workspace.find().champion(species)
-    if isinstance(champion, StoredChampion):
-        return _champion(champion.uri, champion.bundle)
-    return _among(shipped() if champion == "none" and species in shipped() else available(), model)
+    species = Target.parse(model).species
+    found = shipped() | champions(catalogue_species(species)) | champions(species)
+    return _find(found, model) or among(available(), model)
 
 
 def shipped() -> dict[str, Location]:
-    folders = sorted(manifest.parent for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
-    return {
-        folder.name: Location(SHIPPED_PREFIX + folder.name, f"the shipped model for {folder.name}", folder)
-        for folder in folders
-    }
+    """By `SPECIES`, or `SPECIES:MARK` for a mark other than 4mC."""
+    folders = {each.parent.name.replace("-", ":"): each.parent for each in sorted(SHIPPED.glob(f"*/{MANIFEST}"))}
+    return {name: Location(SHIPPED_PREFIX + name, f"the shipped model for {name}", at) for name, at in folders.items()}
 
 
-def champions() -> dict[str, Location]:
-    if not Workspace.find().has_store:
-        return {}
+def champions(species: str = "") -> dict[str, Location]:
+    """Those of one species, or of all, under names like those of `shipped`."""
+    if (stored := Workspace.find().champions(species)) is not None:
+        return {str(target): Location(uri, f"the champion {uri}", bundle, True) for target, uri, bundle in stored}
     from fourmc.tracking import registry
     from fourmc.tracking.connection import store_errors
     from fourmc.tracking.store import Store
 
     with store_errors():
-        return {version.species: _champion(version.uri) for version in registry.champions(Store.open())}
+        return {
+            name: Location(version.uri, f"the champion {version.uri}", in_store=True, model=version.model)
+            for name, version in registry.champions(Store.open(), species).items()
+        }
 
 
 def available() -> dict[str, Location]:
-    """By species: its champion, or else its shipped model."""
+    """For each species and mark: its champion, or else its shipped model."""
     return shipped() | champions()
 
 
-def _champion(uri: str, folder: Path | None = None) -> Location:
-    return Location(uri, f"the champion {uri}", folder, in_store=True)
+def among(found: dict[str, Location], name: str) -> Location:
+    """By any spelling of `SPECIES` or `SPECIES:MARK`."""
+    if location := _find(found, name):
+        return location
+    raise unknown("model", name, found)
 
 
-def _among(found: dict[str, Location], name: str) -> Location:
-    if (species := canonical_species(name)) not in found:
-        raise unknown("model", name, found)
-    return found[species]
+def with_mark(target: Target, known: Iterable[str]) -> Target:
+    """A bare species means 4mC, or its only mark among the `known` names."""
+    if target.mark:
+        return target
+    names = (name.partition(":") for name in known)
+    marks = sorted({mark or MARK for species, _, mark in names if species == target.species})
+    if len(marks) > 1 and MARK not in marks:
+        choices = " or ".join(str(Target(target.species, mark)) for mark in marks)
+        raise UserError(f"{target.species} has models of several marks. Write {choices}.")
+    return Target(target.species, marks[0] if len(marks) == 1 else MARK)
+
+
+def _find(found: dict[str, Location], name: str) -> Location | None:
+    """A user's own species may have the full name of one in the catalogue, and then comes first."""
+    species, mark = Target.parse(name)
+    names = (str(with_mark(Target(each, mark), found)) for each in (species, catalogue_species(species)))
+    return next((found[each] for each in names if each in found), None)

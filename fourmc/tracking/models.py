@@ -3,7 +3,8 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -15,20 +16,22 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from fourmc.data.seen import SEEN_FILE, Seen
 from fourmc.errors import UserError
 from fourmc.models.bundle import load_bundle, save_bundle
 from fourmc.models.card import ModelCard
 from fourmc.models.predictor import Predictor
-from fourmc.sequence import FLANK
+from fourmc.sequence import FLANK, centre_letter
 from fourmc.tracking.connection import is_missing
-from fourmc.tracking.store import Run, Store
+from fourmc.tracking.runs import Run, Runs
 from fourmc.tracking.tags import Tag
 from fourmc.tracking.workspace import BUNDLE_FOLDER
 
 _PACKAGE = Path(__file__).parents[1]
 # A model carries the code that scores it, so it serves where fourmc is absent, and beside any later version.
 _RUNTIME = ("cores.py", "errors.py", "sequence.py", "features", "models")
-_EXAMPLE = "ACGT" * (FLANK // 4) + "C" + "GTCA" * (FLANK // 4)
+_EXAMPLE = "ACGT" * (FLANK // 4) + "{}" + "GTCA" * (FLANK // 4)
+_SHORT_ID = 10
 _LONGEST_PARAM = 6000
 
 
@@ -46,14 +49,17 @@ class StoredModel:
         return f"models:/{self.id}"
 
 
-def log_model(run: Run, predictor: Predictor, tags: Mapping[Any, str], metrics: Mapping[str, float]) -> StoredModel:
-    """The run's tag comes last, so a model cut short is never a candidate."""
+def log_model(
+    run: Run, predictor: Predictor, tags: Mapping[Any, str], metrics: Mapping[str, float], seen: Seen | None = None
+) -> StoredModel:
+    """`seen` is for a model whose partition is not here. The run's tag comes last, so a half model never competes."""
     client, card = run.store.client, predictor.card
-    tags = {str(name): value for name, value in {Tag.SPECIES: card.species, Tag.ARCH: card.arch, **tags}.items()}
+    about = {Tag.SPECIES: card.species, Tag.MARK: card.mark, Tag.ARCH: card.arch}
+    tags = {str(name): value for name, value in {**about, **tags}.items()}
     params = {name: str(value)[:_LONGEST_PARAM] for name, value in card.settings.items()}
     name = re.sub(r"\W+", "-", f"{run.name} {run.id[:6]}")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = _save_pyfunc(predictor, Path(scratch))
+        folder = _save_pyfunc(predictor, seen, Path(scratch))
         logged = client.create_logged_model(run.experiment_id, name, run.id, tags, params)
         model = StoredModel(logged.model_id, logged.artifact_location, run.id, tags)
         try:
@@ -67,7 +73,7 @@ def log_model(run: Run, predictor: Predictor, tags: Mapping[Any, str], metrics: 
     return model
 
 
-def find_model(store: Store, model_id: str) -> StoredModel | None:
+def find_model(store: Runs, model_id: str) -> StoredModel | None:
     try:
         logged = store.client.get_logged_model(model_id)
     except MlflowException as error:
@@ -77,11 +83,11 @@ def find_model(store: Store, model_id: str) -> StoredModel | None:
     return StoredModel(model_id, logged.artifact_location, logged.source_run_id or "", logged.tags)
 
 
-def has_files(store: Store, model: StoredModel) -> bool:
+def has_files(store: Runs, model: StoredModel) -> bool:
     return bool(model.location and _repository(store, model).list_artifacts(BUNDLE_FOLDER))
 
 
-def load_model(store: Store, model: StoredModel) -> Predictor:
+def load_model(store: Runs, model: StoredModel) -> Predictor:
     if not has_files(store, model):
         raise UserError(
             f"The files of the model {model.id} are missing from {model.location}, or are not fourmc's. Restore "
@@ -91,14 +97,29 @@ def load_model(store: Store, model: StoredModel) -> Predictor:
         return load_bundle(Path(_repository(store, model).download_artifacts(BUNDLE_FOLDER, folder)))
 
 
-def model_card(store: Store, model: StoredModel) -> ModelCard:
+def model_card(store: Runs, model: StoredModel) -> ModelCard:
     """Without the cost of loading the model."""
     with tempfile.TemporaryDirectory() as folder:
         path = _repository(store, model).download_artifacts(f"{BUNDLE_FOLDER}/card.json", folder)
         return ModelCard.model_validate_json(Path(path).read_bytes())
 
 
-def model_bytes(store: Store, model: StoredModel) -> int:
+@contextmanager
+def bundle_file(store: Runs, model: StoredModel, name: str) -> Iterator[Path]:
+    """A local copy, which does not exist if the model's bundle lacks the file."""
+    repository, path = _repository(store, model), f"{BUNDLE_FOLDER}/{name}"
+    with tempfile.TemporaryDirectory() as folder:
+        if any(each.path == path for each in repository.list_artifacts(BUNDLE_FOLDER)):
+            repository.download_artifacts(path, folder)
+        yield Path(folder, path)
+
+
+def short_name(model_id: str) -> str:
+    """Cut to where it still tells models apart."""
+    return model_id[:_SHORT_ID]
+
+
+def model_bytes(store: Runs, model: StoredModel) -> int:
     repository = _repository(store, model)
 
     def size(path: str | None) -> int:
@@ -108,16 +129,16 @@ def model_bytes(store: Store, model: StoredModel) -> int:
     return size(None)
 
 
-def delete_model(store: Store, model: StoredModel) -> None:
+def delete_model(store: Runs, model: StoredModel) -> None:
     _repository(store, model).delete_artifacts()
     store.client.delete_logged_model(model.id)
 
 
-def _repository(store: Store, model: StoredModel) -> ArtifactRepository:
+def _repository(store: Runs, model: StoredModel) -> ArtifactRepository:
     return get_artifact_repository(model.location, store.workspace.tracking_uri)
 
 
-def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:
+def _save_pyfunc(predictor: Predictor, seen: Seen | None, scratch: Path) -> Path:
     import pandas as pd
     from mlflow import pyfunc
     from mlflow.models import ModelSignature
@@ -131,6 +152,9 @@ def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:
             shutil.copytree(_PACKAGE / name, runtime / name, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(_PACKAGE / name, runtime)
+    (scratch / "bundle").mkdir()
+    if seen:
+        seen.save(scratch / "bundle" / SEEN_FILE)
     save_bundle(predictor, scratch / "bundle")
     outputs = Schema([ColSpec("double", "score", False), ColSpec("boolean", "call", False), ColSpec("string", "note")])
     pyfunc.save_model(
@@ -141,7 +165,7 @@ def _save_pyfunc(predictor: Predictor, scratch: Path) -> Path:
         signature=ModelSignature(
             Schema([ColSpec("string", "sequence")]), outputs, ParamSchema([ParamSpec("stringency", "string", "")])
         ),
-        input_example=pd.DataFrame({"sequence": [_EXAMPLE]}),
+        input_example=pd.DataFrame({"sequence": [_EXAMPLE.format(centre_letter(predictor.card.mark))]}),
         pip_requirements=[_pinned(name) for name in ("mlflow", "numpy", "pydantic", *predictor.scorer.requirements)],
     )
     return scratch / "model"

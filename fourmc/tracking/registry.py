@@ -1,25 +1,24 @@
-"""The registry: one model per species, whose alias `champion` marks the version in use."""
+"""The registry: one model for each species and mark, whose alias `champion` marks the version in use."""
 
-import itertools
 import json
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from unittest.mock import patch
 
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from pydantic import ValidationError
 
+from fourmc.data.species import Target
 from fourmc.errors import UserError
-from fourmc.evaluation.contest import TOLERANCE
+from fourmc.sequence import MARK
 from fourmc.tracking.connection import despite_collisions, is_missing
-from fourmc.tracking.models import StoredModel, find_model
-from fourmc.tracking.store import FINISHED, WITH_MODEL, Store
+from fourmc.tracking.models import StoredModel, find_model, has_files, model_card
+from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
-from fourmc.tracking.workspace import ALIAS, MODEL_PREFIX, version_uri
+from fourmc.tracking.workspace import ALIAS, MODEL_PREFIX, registered_name, target_of, version_uri
 
 _MODEL_ID = re.compile(r"\bm-[0-9a-f]{32}\b")
 _REGISTERED_URI = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[\w-]+)|/(?P<version>\d+|latest))/?")
@@ -33,35 +32,50 @@ class Version:
     name: str
     number: int
     model: StoredModel
-    tags: Mapping[str, str]
-
-    @property
-    def species(self) -> str:
-        return self.name.removeprefix(MODEL_PREFIX)
+    tags: Mapping[str, str] = field(compare=False)
+    description: str = field(compare=False)
 
     @property
     def uri(self) -> str:
         return version_uri(self.name, self.number)
 
 
-def champion(store: Store, species: str) -> Version | None:
-    try:
-        return _version(store, store.client.get_model_version_by_alias(MODEL_PREFIX + species, ALIAS))
-    except MlflowException as error:
-        if is_missing(error):
-            return None
-        raise
+def champion(store: Store, target: Target) -> Version | None:
+    return champions(store, target.species).get(str(target))
 
 
-def champions(store: Store) -> list[Version]:
-    models = store.client.search_registered_models(f"name LIKE '{MODEL_PREFIX}%'", max_results=1000)
-    return [found for model in models if (found := champion(store, model.name.removeprefix(MODEL_PREFIX)))]
+def champions(store: Store, species: str = "") -> dict[str, Version]:
+    """Those whose names start as the species' does, by `SPECIES` or `SPECIES:MARK`."""
+    query = f"name LIKE '{MODEL_PREFIX}{species}%'"
+    models = store.client.search_registered_models(query, max_results=1000, order_by=["name"])
+    found = (_aliased(store, model.name) for model in models)
+    return {str(target(store, version)): version for version in found if version}
 
 
-def versions(store: Store, species: str | None = None) -> list[Version]:
-    """Without `species`, those under any name, however they were registered."""
-    found = store.client.search_model_versions(f"name = '{MODEL_PREFIX}{species}'" if species else "")
+def target(store: Store, version: Version) -> Target:
+    mark = version.model.tags.get(Tag.MARK)
+    if mark is None and has_files(store, version.model):
+        with suppress(ValidationError):  # Whoever loads the model is told what is wrong with it.
+            mark = model_card(store, version.model).mark
+    return target_of(version.name, mark or MARK)
+
+
+def versions(store: Store, target: Target | None = None) -> list[Version]:
+    """Without `target`, those under any name, however they were registered."""
+    found = store.client.search_model_versions(f"name = '{registered_name(target)}'" if target else "")
     return sorted((_version(store, each) for each in found), key=lambda version: (version.name, version.number))
+
+
+def separate_marks(store: Store, species: str) -> None:
+    """Up to 0.2.0 a species had one champion, of any mark. Another mark's versions are copied to their own name."""
+    reigning = _aliased(store, MODEL_PREFIX + species)
+    if not reigning or (own := target(store, reigning)).mark == MARK or _aliased(store, registered_name(own)):
+        return
+    for version in versions(store, Target(species, MARK)):
+        if target(store, version) == own:
+            copy = register(store, own, version.model, version.tags, version.description)
+            if version == reigning:
+                set_champion(store, own, copy)
 
 
 def resolve_uri(store: Store, uri: str) -> StoredModel:
@@ -75,54 +89,29 @@ def resolve_uri(store: Store, uri: str) -> StoredModel:
     raise UserError(f"This workspace has no model {uri}. `fourmc models` lists what there is.")
 
 
-def shortlist(store: Store, species: str, digest: str | None, size: int = 5) -> list[StoredModel]:
-    """From each partition, the `size` best models, the `size` fastest of those near the best, and their students.
-
-    `digest` keeps to one dataset as it is now. Models of a random split are left out: their validation windows
-    overlap their training.
-    """
-    conditions = [FINISHED, WITH_MODEL, "params.split != 'random'"]
-    if digest:
-        conditions.append(f"params.dataset_digest = '{digest}'")
-    found: list[str] = []
-    for key in _partition_keys(store, species, conditions):
-        tags = {Tag.PARTITION: key}
-        for metric in ("score", "validation_score"):
-            ranked = store.runs(tags, *conditions, f"metrics.{metric} >= 0", order=f"metrics.{metric} DESC", page=size)
-            if best := list(itertools.islice(ranked, size)):
-                near = f"metrics.{metric} >= {best[0].data.metrics[metric] - TOLERANCE:.12f}"
-                fastest = store.runs(tags, *conditions, near, order="metrics.windows_per_second DESC", page=size)
-                found += [run.data.tags[Tag.MODEL] for run in (*best, *itertools.islice(fastest, size))]
-        for kind in ("ensemble", "distil"):
-            latest = itertools.islice(store.runs(tags | {Tag.KIND: kind}, *conditions, page=size), size)
-            found += [run.data.tags[Tag.MODEL] for run in latest]
-    return [model for model_id in dict.fromkeys(found) if (model := find_model(store, model_id))]
-
-
-def register(store: Store, species: str, model: StoredModel, tags: Mapping[str, str], description: str) -> Version:
+def register(store: Store, target: Target, model: StoredModel, tags: Mapping[str, str], description: str) -> Version:
     """A new version, unless the model has one. That is returned as it is."""
-    name = MODEL_PREFIX + species
+    name = registered_name(target)
     with suppress(MlflowException):  # It exists. Any other failure recurs below.
-        store.client.create_registered_model(name, description=f"Predicts methylated cytosines in {species}.")
+        store.client.create_registered_model(name, description=f"Predicts {target.mark} sites in {target.species}.")
     own = {key: value for key, value in model.tags.items() if key in (Tag.PARTITION, Tag.SHIPPED)}
-    every = {str(key): value for key, value in {**tags, **own, Tag.MODEL: model.id}.items()}
+    every = {str(key): value for key, value in {**tags, **own, Tag.MARK: target.mark, Tag.MODEL: model.id}.items()}
     # A registry apart from the tracking store cannot look a logged model up.
     is_apart = store.workspace.registry_uri != store.workspace.tracking_uri
-    source, model_id = (model.location, None) if is_apart else (model.uri, model.id)
+    model_id = None if is_apart or not find_model(store, model.id) else model.id
 
     def write() -> Version:
-        for version in versions(store, species):
+        for version in versions(store, target):
             if version.model == model:
                 return version
+        # Given a `models:/` source, MLflow would look it up in its global store, which may be another.
         created = store.client.create_model_version(
-            name, source, model.run_id, every, description=description, model_id=model_id
+            name, model.location, model.run_id, every, description=description, model_id=model_id
         )
         _show_as_registered(store, model, created)
         return _version(store, created)
 
-    # MLflow looks the model up in its global store, which in a subfolder would be a new and empty one.
-    with patch.dict(os.environ, MLFLOW_TRACKING_URI=store.workspace.tracking_uri):
-        return despite_collisions(write)
+    return despite_collisions(write)
 
 
 def set_tags(store: Store, version: Version, tags: Mapping[str, str]) -> None:
@@ -139,19 +128,21 @@ def add_to_description(store: Store, version: Version, paragraph: str) -> None:
         store.client.update_model_version(version.name, number, longer)
 
 
-def set_champion(store: Store, version: Version) -> None:
+def set_champion(store: Store, own: Target, version: Version) -> None:
     despite_collisions(lambda: store.client.set_registered_model_alias(version.name, ALIAS, str(version.number)))
+    # Under the name that `separate_marks` copied from, the alias would now serve a former champion.
+    former = _aliased(store, MODEL_PREFIX + own.species) if own.mark != MARK else None
+    if former and former.model != version.model and target(store, former) == own:
+        store.client.delete_registered_model_alias(former.name, ALIAS)
 
 
-def _partition_keys(store: Store, species: str, conditions: list[str]) -> Iterator[str]:
-    """From the models' own runs, one query for each, since a store may hold thousands."""
-    others: list[str] = []
-    while run := next(store.runs({Tag.SPECIES: species}, *conditions, *others, page=1), None):
-        key = run.data.tags.get(Tag.PARTITION)
-        if key is None:
-            return
-        others.append(f"tags.`{Tag.PARTITION}` != '{key}'")
-        yield key
+def _aliased(store: Store, name: str) -> Version | None:
+    try:
+        return _version(store, store.client.get_model_version_by_alias(name, ALIAS))
+    except MlflowException as error:
+        if is_missing(error):
+            return None
+        raise
 
 
 def _resolve(store: Store, uri: str) -> StoredModel | None:
@@ -185,9 +176,8 @@ def _version(store: Store, version: ModelVersion) -> Version:
         location = store.client.get_model_version_download_uri(version.name, version.version)
         is_folder = not location.startswith(("models:", "runs:"))
         model = StoredModel(named[0] if named else source, location if is_folder else "", version.run_id or "")
-    return Version(
-        version.name, int(version.version), replace(model, tags={**version.tags, **model.tags}), version.tags
-    )
+    model = replace(model, tags={**version.tags, **model.tags})
+    return Version(version.name, int(version.version), model, version.tags, version.description or "")
 
 
 def _show_as_registered(store: Store, model: StoredModel, version: ModelVersion) -> None:

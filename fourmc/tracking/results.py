@@ -1,22 +1,18 @@
 """What a run records of its data, its settings and its metrics."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mlflow.entities import Dataset as MlflowDataset
-from mlflow.entities import DatasetInput, InputTag
 from mlflow.entities import Run as MlflowRun
 
 from fourmc.data.partition import Partition, PartitionInfo
-from fourmc.data.prior import fair_parts
 from fourmc.evaluation.assessment import Assessment
 from fourmc.evaluation.crossval import CrossValidation
 from fourmc.evaluation.thresholds import genome_recall
 from fourmc.models.card import METRICS, Metrics
 from fourmc.options import FitConfig
-from fourmc.tracking.connection import despite_collisions
+from fourmc.tracking.datasets import log_datasets
 from fourmc.tracking.models import StoredModel, log_model
 from fourmc.tracking.scores import log_scores
 from fourmc.tracking.store import Run
@@ -29,20 +25,6 @@ SOURCE = "source"
 _FIELDS = (*METRICS, "windows", "positives", "threshold")
 # A trial has a provisional score at step 0. MLflow shows the value at the highest step.
 FINAL_STEP = 1
-
-
-def log_datasets(run: Run, datasets: Mapping[str, str], context: str) -> None:
-    """`datasets` gives each one's digest, and the first is the main one."""
-    main, *pooled = datasets
-    run.log({"dataset": main, "dataset_digest": datasets[main], "pool": ", ".join(pooled)})
-    inputs = [
-        DatasetInput(
-            MlflowDataset(name, digest, "code", json.dumps({"tags": {"mlflow.source.name": "fourmc"}})),
-            [InputTag("mlflow.data.context", context if name == main else "pretraining")],
-        )
-        for name, digest in datasets.items()
-    ]
-    despite_collisions(lambda: run.store.client.log_inputs(run.id, inputs))
 
 
 def log_partition(run: Run, info: PartitionInfo) -> None:
@@ -121,7 +103,7 @@ def log_trained(run: Run, trained: Trained, partition: Partition, assessment: As
     if assessment:
         predictor = predictor.with_metrics({"test": assessment.metrics})
     summary = {name: getattr(trained, name) for name in ("validation_score", "windows_per_second", "fit_seconds")}
-    sites = fair_parts(partition).validation.labels
+    sites = partition.fair.validation.labels
     if (recall := genome_recall(predictor.card, trained.validation_scores[sites])) is not None:
         summary["genome_recall"] = recall
     model = log_model(run, predictor, {Tag.PARTITION: partition.key, Tag.DEVICE: trained.device}, summary)

@@ -5,7 +5,6 @@ import pandas as pd
 
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.partition import Partition
-from fourmc.data.prior import seen_before
 from fourmc.evaluation.crossval import CrossValidation
 from fourmc.evaluation.held_out import OutOfFold
 from fourmc.evaluation.metrics import Scores
@@ -19,10 +18,10 @@ SCORES_FILE = "scores.parquet"
 
 def log_scores(run: Run, trained: Trained, partition: Partition, with_test: bool) -> None:
     """A window is given by its part and its row there. The windows themselves are kept once, with the partition."""
-    rows = np.flatnonzero(~seen_before(partition, partition.validation.windows))
+    rows = np.flatnonzero(~partition.inherited.overlaps(partition.validation.windows))
     tables = [_table("validation", partition.validation, trained.validation_scores, rows)]
     if with_test:
-        rows = np.flatnonzero(~seen_before(partition, partition.test.windows))
+        rows = np.flatnonzero(~partition.inherited.overlaps(partition.test.windows))
         tables.append(_table("test", partition.test, trained.predictor.score(partition.test.windows[rows]), rows))
     if held := trained.out_of_fold:
         scores = calibrated(held.logits, trained.predictor.card.calibration)

@@ -11,6 +11,7 @@ from filelock import Timeout
 
 from fourmc.errors import UserError
 from fourmc.evaluation.result import RESULT_FILE, Result
+from fourmc.fingerprint import digest, source_digest
 from fourmc.parallel import INLINE, Workers, open_workers
 from fourmc.tracking.connection import store_errors
 from fourmc.tracking.models import find_model, has_files
@@ -31,6 +32,7 @@ class Step:
     name: str
     species: str
     fingerprint: str
+    code: tuple[str, ...] = ()  # Further files and folders of the package that its result depends on.
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Session:
 
     def once(self, step: Step, result_type: type[R], work: Callable[[Run], R]) -> R:
         """The result of a finished run with the step's fingerprint, or else of `work` in a new run."""
+        command = work.__module__.removeprefix("fourmc.").replace(".", "/")
+        step = replace(step, fingerprint=digest(step.fingerprint, source_digest(f"{command}.py", *step.code)))
         # Of two processes with the same step, the second waits and then finds the first's result.
         with self.store.workspace.lock(step.fingerprint):
             if not self.rerun and (found := self._finished(step, result_type)):

@@ -4,8 +4,9 @@ from enum import StrEnum
 
 
 class Tag(StrEnum):
-    KIND = "kind"  # The command that made the run, or trial, ensemble or partition.
+    KIND = "kind"  # The command that made the run, or trial, ensemble, dataset or partition.
     SPECIES = "species"
+    MARK = "mark"
     ARCH = "arch"
     DEVICE = "device"
     STATE = "state"  # Of a trial: complete, pruned or failed.
@@ -22,11 +23,11 @@ class Tag(StrEnum):
     MODEL = "fourmc.model"  # The id of that model, once it is whole and for as long as it is kept.
     FINGERPRINT = "fourmc.fingerprint"  # Of the run's data, settings and code. Finished work is found by it.
     PIPELINE = "fourmc.pipeline"  # The id of the pipeline that a run is part of.
-    PROMOTED = "fourmc.promoted"  # On a pipeline: a digest of the models that it has put up for promotion.
-    RESULT_VERSION = "fourmc.result"  # On a pipeline: the version that came of that promotion.
+    PROMOTED = "fourmc.promoted"  # On a pipeline: a digest of the fits that it has put up for promotion.
     TEST = "fourmc.test"  # On a version: its metrics on the test part, as JSON.
     SHIPPED = "fourmc.shipped"  # On a logged copy of a shipped model: a digest of its files.
-    CONTEST = "fourmc.contest"  # On a version: the latest comparison that it won, as JSON.
+    CONTEST = "fourmc.comparisons"  # On a version: those of its latest promotion, as JSON.
+    REPLACES = "fourmc.replaces"  # On a dataset's version: the earlier contents that it declares wrong, as JSON.
 
     DESCRIPTION = "mlflow.note.content"
     PARENT = "mlflow.parentRunId"

@@ -1,16 +1,20 @@
 """Where a user's store, datasets and studies are. Finding them does not import MLflow."""
 
 import hashlib
+import json
 import os
 import re
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
-from urllib.parse import unquote
+from typing import TYPE_CHECKING, NamedTuple, Self
+from urllib.parse import quote, unquote
 
+from fourmc.data.species import Target
 from fourmc.errors import UserError
+from fourmc.sequence import MARK
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -27,17 +31,27 @@ _PATH_COLUMNS = (
     ("runs", "artifact_uri"),
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
+    ("model_versions", "source"),
 )
 # A store that has moved, or has another format, gives no folder.
-_CHAMPION_QUERY = """
-    SELECT version, (SELECT storage_location FROM fourmc_workspace WHERE root = ? AND format = ?)
-    FROM registered_model_aliases JOIN model_versions USING (name, version) WHERE name = ? AND alias = ?
+_CHAMPIONS_QUERY = """
+    SELECT name, version, (SELECT storage_location FROM fourmc_workspace WHERE root = ? AND format = ?)
+    FROM registered_model_aliases JOIN model_versions USING (name, version) WHERE alias = ? AND name GLOB ?
+    ORDER BY name
 """
+_DATASET_NAME = re.compile(r"\w[\w.-]*")
 
 
 class StoredChampion(NamedTuple):
+    target: Target
     uri: str
     bundle: Path
+
+    @classmethod
+    def of(cls, name: str, number: int, location: str) -> Self:
+        bundle = Path(unquote(location), BUNDLE_FOLDER)
+        mark = json.loads((bundle / "card.json").read_bytes()).get("mark", MARK)
+        return cls(target_of(name, mark), version_uri(name, number), bundle)
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,10 @@ class Workspace:
     def datasets(self) -> Path:
         return self.root / "datasets"
 
+    def dataset_file(self, name: str) -> Path | None:
+        """Where this folder's copy of an import would be, if that can be an import's name."""
+        return self.datasets / f"{name}.npz" if _DATASET_NAME.fullmatch(name) else None
+
     @property
     def has_store(self) -> bool:
         return self.database is None or self.database.exists()
@@ -90,23 +108,27 @@ class Workspace:
         if root := os.environ.get("FOURMC_ARTIFACT_URI"):
             return f"{root.rstrip('/')}/fourmc-{experiment}"
         if self.tracking_uri.startswith(_DATABASES):
-            return str(self.root / "mlruns" / f"fourmc-{experiment}")
+            return _escaped(str(self.root / "mlruns" / f"fourmc-{experiment}"))
         return None
 
-    def champion(self, species: str) -> StoredChampion | Literal["none", "unknown"]:
-        """What SQLite can say in a millisecond, where importing MLflow takes seconds."""
+    def champions(self, species: str) -> list[StoredChampion] | None:
+        """Those whose names start as the species' does, unless only MLflow can say.
+
+        SQLite answers in a millisecond, where importing MLflow takes seconds.
+        """
         if self.database is None or self.registry_uri != self.tracking_uri:
-            return "unknown"
+            return None
         if not self.database.exists():
-            return "none"
-        with suppress(sqlite3.Error), closing(sqlite3.connect(self.database, timeout=60)) as connection:
-            values = (str(self.root), WORKSPACE_FORMAT, MODEL_PREFIX + species, ALIAS)
-            if not (row := connection.execute(_CHAMPION_QUERY, values).fetchone()):
-                return "none"
-            version, folder = row
-            if folder and (bundle := Path(folder, BUNDLE_FOLDER)).is_dir():
-                return StoredChampion(version_uri(MODEL_PREFIX + species, version), bundle)
-        return "unknown"
+            return []
+        with (
+            suppress(sqlite3.Error, OSError, ValueError),
+            closing(sqlite3.connect(self.database, timeout=60)) as connection,
+        ):
+            values = (str(self.root), WORKSPACE_FORMAT, ALIAS, f"{MODEL_PREFIX}{species}*")
+            rows = connection.execute(_CHAMPIONS_QUERY, values).fetchall()
+            if all(location for _, _, location in rows):
+                return [StoredChampion.of(*row) for row in rows]
+        return None
 
     def lock(self, name: str) -> "BaseFileLock":
         """Among the processes of one machine. The system releases it when its holder dies."""
@@ -127,16 +149,33 @@ class Workspace:
             version, root = connection.execute("SELECT format, root FROM fourmc_workspace").fetchone() or (0, None)
             if version > WORKSPACE_FORMAT:
                 raise UserError(f"The workspace {self.root} was written by a newer fourmc. Upgrade fourmc.")
+            here = _escaped(f"{self.root}/mlruns/")
             if root == str(self.root):
+                # Up to 0.2.0 the paths were not escaped. Finished runs are where that put them, and stay there.
+                _move(connection, _PATH_COLUMNS[:1], f"{root}/mlruns/", here)
                 return
-            for table, column in _PATH_COLUMNS if root else ():
-                connection.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column}, 1, length(:old)) = :old",
-                    {"old": f"{root}/mlruns/", "new": f"{self.root}/mlruns/"},
-                )
+            for there in {f"{root}/mlruns/", _escaped(f"{root}/mlruns/")} if root else ():
+                _move(connection, _PATH_COLUMNS, there, here)
             connection.execute("DELETE FROM fourmc_workspace")
             connection.execute("INSERT INTO fourmc_workspace VALUES (?, ?)", (WORKSPACE_FORMAT, str(self.root)))
+
+
+def _move(connection: sqlite3.Connection, columns: Sequence[tuple[str, str]], old: str, new: str) -> None:
+    for table, column in columns if old != new else ():
+        connection.execute(
+            f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+            f"WHERE substr({column}, 1, length(:old)) = :old",
+            {"old": old, "new": new},
+        )
+
+
+def registered_name(target: Target) -> str:
+    return MODEL_PREFIX + target.slug
+
+
+def target_of(name: str, mark: str) -> Target:
+    """Of a registered model. Up to 0.2.0 its name never held the mark, so only its version can tell that."""
+    return Target(name.removeprefix(MODEL_PREFIX).removesuffix(f"-{mark}"), mark)
 
 
 def version_uri(name: str, number: int) -> str:
@@ -145,6 +184,11 @@ def version_uri(name: str, number: int) -> str:
 
 def sqlite_uri(path: Path) -> str:
     return _SQLITE + str(path).replace("%", "%25").replace("?", "%3F")
+
+
+def _escaped(path: str) -> str:
+    """MLflow reads a plain path as part of a URL."""
+    return re.sub(r"[%?#]", lambda sign: quote(sign[0]), path)
 
 
 def _sqlite_file(uri: str) -> Path | None:

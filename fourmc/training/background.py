@@ -10,9 +10,7 @@ import numpy as np
 
 from fourmc.data.catalogue import benchmarks, source_folder
 from fourmc.data.genomes import GenomeFile, genome_files, load_genome_sample, site_windows
-from fourmc.data.overlap import overlapping
 from fourmc.data.partition import Partition
-from fourmc.data.prior import seen_before
 from fourmc.data.species import catalogue_species
 from fourmc.errors import UserError
 from fourmc.evaluation.metrics import Scores
@@ -78,8 +76,7 @@ def background_for(partition: Partition) -> Background | None:
 def unseen_sites(stretches: Codes, partition: Partition) -> Windows:
     """Benchmarks take many of their negatives from the very regions that the genome samples cover."""
     windows = site_windows(stretches, partition.info.mark)
-    trained_on = np.concatenate([partition.train.windows, partition.pooled.windows])
-    return windows[~overlapping(windows, trained_on) & ~seen_before(partition, windows)]
+    return windows[~partition.seen.fitted.overlaps(windows)]
 
 
 @lru_cache(maxsize=8)

@@ -10,7 +10,6 @@ import numpy as np
 
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.partition import Partition, without_overlap
-from fourmc.data.prior import can_score, seen_before
 from fourmc.data.splits import describe_split
 from fourmc.errors import UserError
 from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, describe_folds, make_folds, summarise_folds
@@ -64,8 +63,8 @@ def scoring_rows(partition: Partition, fold: Fold) -> Rows:
     """The fold's held-out rows, less those that the model's starting network has seen."""
     if not partition.info.lineage:
         return fold.held_out
-    rows = fold.held_out[~seen_before(partition, partition.train.windows[fold.held_out])]
-    if len(rows) < len(fold.held_out) and not can_score(partition.train[rows]):
+    rows = fold.held_out[~partition.inherited.overlaps(partition.train.windows[fold.held_out])]
+    if len(rows) < len(fold.held_out) and not partition.train[rows].can_score:
         raise UserError(
             f"{partition.info.lineage[-1]} has seen nearly all the training windows of {partition.info.dataset}, so "
             "they cannot score a model that starts from it. Leave out --folds."

@@ -9,12 +9,11 @@ import numpy as np
 
 from fourmc import __version__
 from fourmc.data.partition import Partition
-from fourmc.data.prior import fair_parts
 from fourmc.data.splits import held_out_groups
-from fourmc.evaluation.contest import scoring_rate
 from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, describe_folds, make_folds, summarise_folds
 from fourmc.evaluation.held_out import OutOfFold, held_out_score
 from fourmc.evaluation.metrics import Scores, measure, ranking_metric
+from fourmc.evaluation.speed import scoring_rate
 from fourmc.evaluation.thresholds import fit_calibration, fit_stringencies, reported_cutoff
 from fourmc.models.card import ModelCard
 from fourmc.models.ensemble import averaged
@@ -58,7 +57,7 @@ def train_model(
             on_epoch(epoch)
         return from_folds(config, partition, fits)
     start = time.perf_counter()
-    job = FitJob(partition.train, fair_parts(partition).validation, seed, split, teacher=teacher, on_epoch=on_epoch)
+    job = FitJob(partition.train, partition.fair.validation, seed, split, teacher=teacher, on_epoch=on_epoch)
     job = replace(job, initial_weights=initial_weights)
     # A random split follows the papers, which stop on the validation part. Its models never compete.
     if stops_early(config) and split != "random":
@@ -82,7 +81,7 @@ def finish_model(
     config: FitConfig, partition: Partition, fit: Fit, out_of_fold: OutOfFold | None, seconds: float
 ) -> Trained:
     """Calibrate a scorer, set its cut-offs, and measure it on what was held out."""
-    fair = fair_parts(partition)
+    fair = partition.fair
     validation = fair.validation
     card, scores = _card(config, fair, fit.scorer)
     held_out, cv = [(validation, scores)], None
@@ -99,7 +98,7 @@ def finish_model(
         cv=cv,
         validation_score=getattr(card.metrics["validation"], ranking_metric(validation)),
         score=held_out_score(held_out),
-        windows_per_second=scoring_rate(predictor, validation.windows),
+        windows_per_second=scoring_rate(predictor),
         fit_seconds=seconds,
         device=fit.device,
     )

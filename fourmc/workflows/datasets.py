@@ -13,12 +13,11 @@ from fourmc.options import (
     File,
     Option,
     PipelineConfig,
-    SearchConfig,
-    SpaceConfig,
     TrainingConfig,
     input_file,
     output_path,
 )
+from fourmc.workflows.configs import build, pipeline_stages
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,13 +27,16 @@ if TYPE_CHECKING:
     from fourmc.commands.methylome import MethylomeResult
 
 Name = Annotated[str, Option("What to call the dataset.", positional=True)]
-Replace = Annotated[bool, Option("Overwrite a dataset of that name.")]
+Replace = Annotated[bool, Option("Declare the dataset of that name wrong, and take its place.")]
 Files = File | tuple[File, ...]
 CALLS = Option(
     "PacBio GFF3, bedMethyl or BED, made on --genome. May be repeated.", cli_type=tuple[Path, ...], is_input=True
 )
 GENOME = input_file("FASTA or GenBank.")
-Code = Annotated[str | None, Option("The mark, by any of its names, such as 5mC, m5C or m. Default: 4mC.")]
+Code = Annotated[
+    str | None,
+    Option("The mark, by any of its names, such as 6mA, m6A or a. Default: 4mC, or 6mA for windows centred on A."),
+]
 MinScore = Annotated[float, Option("PacBio's detection QV, in column 6.")]
 MinIdentificationQv = Annotated[float, Option("PacBio's confidence in the kind of mark.")]
 MinCoverage = Annotated[float, Option("Reads on the site's strand.")]
@@ -73,45 +75,21 @@ def import_dataset(
     credit: Annotated[str | None, Option("A sentence on the data's source, for model cards.")] = None,
     skip_bad_windows: Annotated[bool, Option("Count them instead of stopping.")] = False,
     replace: Replace = False,
+    append: Annotated[bool, Option("Add the windows to the dataset. Those it had keep their parts.")] = False,
 ) -> "Imported":
     """Add labelled windows, or a genome with its modification calls.
+
+    The windows are uploaded to the store, where a colleague can use them.
 
     Example:
         >>> workflows.import_dataset("sites", "M. bovis", table="windows.csv").dataset.digest
     """
     from fourmc.commands.import_dataset import ImportConfig, import_dataset
-    from fourmc.data.library import Library
-    from fourmc.tracking.workspace import Workspace
+    from fourmc.tracking.session import open_session
 
-    config = ImportConfig.parse(
-        {
-            "name": name,
-            "species": species,
-            "positives": positives,
-            "negatives": negatives,
-            "test_positives": test_positives,
-            "test_negatives": test_negatives,
-            "table": table,
-            "split_column": split_column,
-            "crop": crop,
-            "calls": calls,
-            "genome": genome,
-            "base": base,
-            "genomic_negatives": genomic_negatives,
-            "credit": credit,
-            "skip_bad_windows": skip_bad_windows,
-            "code": code,
-            "min_score": min_score,
-            "min_identification_qv": min_identification_qv,
-            "min_coverage": min_coverage,
-            "min_fraction": min_fraction,
-            "max_negative_fraction": max_negative_fraction,
-            "max_windows": max_windows,
-            "replace": replace,
-        }
-    )
-    workspace = Workspace.find()
-    return import_dataset(workspace, Library(workspace.datasets), config)
+    config = build(ImportConfig, locals())
+    with open_session() as session:
+        return import_dataset(session.store.library, config)
 
 
 @command
@@ -153,32 +131,9 @@ def methylome(
     """
     from fourmc.commands.import_dataset import ImportConfig
     from fourmc.commands.methylome import methylome
-    from fourmc.commands.pipeline import Stages
     from fourmc.tracking.session import open_session
 
-    source = ImportConfig.parse(
-        {
-            "name": name,
-            "species": species,
-            "calls": calls,
-            "genome": genome,
-            "code": code,
-            "min_score": min_score,
-            "min_identification_qv": min_identification_qv,
-            "min_coverage": min_coverage,
-            "min_fraction": min_fraction,
-            "max_negative_fraction": max_negative_fraction,
-            "max_windows": max_windows,
-            "replace": replace,
-        }
-    )
-    stages = Stages(
-        DataConfig(name),
-        SpaceConfig(settings=settings or {}),
-        TrainingConfig(seed=seed),
-        SearchConfig(trials=trials, folds=folds),
-        PipelineConfig(family=family, ensemble=ensemble, student=student or {}),
-    )
+    source, stages = build(ImportConfig, locals()), pipeline_stages(locals(), name)
     with open_session(jobs, scheduler, rerun) as session:
         return methylome(session, source, stages, Path(output or f"{name}-results"), circular)
 
@@ -212,7 +167,7 @@ def export_dataset(
     Example:
         >>> workflows.export_dataset("li2020/E.coli", "test", "test.fa")
     """
-    from fourmc.commands.frames import export_dataset
+    from fourmc.commands.export_dataset import export_dataset
 
     return export_dataset(dataset, part, split, Path(output) if output else None)
 
@@ -227,6 +182,6 @@ def load_dataset(name: o.Dataset, split: o.Split = DataConfig.split) -> "pd.Data
     Example:
         >>> fourmc.load_dataset("lin2017/E.coli").groupby("part")["label"].mean()
     """
-    from fourmc.commands.frames import load_dataset
+    from fourmc.commands.export_dataset import load_dataset
 
     return load_dataset(name, split)

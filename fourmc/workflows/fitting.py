@@ -73,14 +73,13 @@ def train(
     """
     given = with_archs(locals())
     from fourmc.commands import train
-    from fourmc.commands.frames import dataset_name
     from fourmc.commands.seeds import train_seeds
     from fourmc.tracking.session import open_session
     from fourmc.training.registry import ARCHITECTURES
 
     config, arch = fit_config(given), given["arch"]
     with open_session(jobs, scheduler, rerun) as session:
-        dataset = None if dataset is None else dataset_name(session.store.library, dataset)
+        dataset = None if dataset is None else session.store.library.name_of(dataset)
         if init and (arch in ARCHITECTURES or from_run):
             raise UserError("--init takes the architecture of its network. Leave out --arch and --from-run.")
         if from_run:
@@ -133,12 +132,11 @@ def search(
         >>> result.best.settings, result.model
     """
     given = with_archs(locals())
-    from fourmc.commands.frames import dataset_name
     from fourmc.commands.search import search
     from fourmc.tracking.session import open_session
 
     with open_session(jobs, scheduler, rerun) as session:
-        data = build(DataConfig, given, dataset=dataset_name(session.store.library, dataset))
+        data = build(DataConfig, given, dataset=session.store.library.name_of(dataset))
         return search(
             session, data, build(SpaceConfig, given), build(TrainingConfig, given), build(SearchConfig, given)
         )
@@ -273,10 +271,9 @@ def cv(
         >>> workflows.cv("lin2017/E.coli", arch="svm").metrics["cv"].describe("mcc")
     """
     from fourmc.commands.cv import Tuning, cv
-    from fourmc.commands.frames import dataset_name
     from fourmc.tracking.session import open_session
 
     given = with_archs(locals())
     with open_session(jobs, scheduler, rerun) as session:
-        data = build(DataConfig, given, dataset=dataset_name(session.store.library, dataset))
+        data = build(DataConfig, given, dataset=session.store.library.name_of(dataset))
         return cv(session, data, fit_config(given), build(Tuning, given))

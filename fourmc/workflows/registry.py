@@ -18,32 +18,34 @@ if TYPE_CHECKING:
 
 @command
 def promote(
-    species: o.Species,
-    dataset: Annotated[str | None, Option("Let only its models challenge, on its windows.")] = None,
+    species: Annotated[str, Option("Such as C.elegans, or E.coli:6mA for a mark other than 4mC.")],
+    dataset: Annotated[str | None, Option("Let only its models challenge, and only on its windows.")] = None,
     version: Annotated[int | None, Option("Roll back to this version, with no contest.")] = None,
     model: Annotated[str | None, Option("Appoint this URI or shipped:SPECIES, with no contest.")] = None,
     *,
     keep: Annotated[bool, Option("Leave a champion in place, and promote only if there is none.")] = False,
 ) -> "Promotion":
-    """Make the best model of a species its champion.
+    """Choose the champion of a species and a mark.
 
-    The champion and the shipped model defend their place. If the shipped one wins, it is registered.
+    The model in use gives way only to one that is measurably better, and nowhere measurably worse.
 
     Example:
         >>> promotion = workflows.promote("E.coli")
         >>> promotion.model, promotion.reason
     """
     from fourmc.commands.promote import appoint, promote, standing
+    from fourmc.data.species import Target
     from fourmc.tracking.session import open_session
 
     if sum(option is not None for option in (dataset, version, model)) > 1:
         raise UserError("Give only one of --dataset, --version and --model.")
+    target = Target.parse(species)
     with open_session() as session:
-        if keep and (found := standing(session.store, species)):
+        if keep and (found := standing(session.store, target)):
             return found
         if version is None and model is None:
-            return promote(session.store, species, dataset)
-        return appoint(session.store, species, version, model)
+            return promote(session.store, target, dataset)
+        return appoint(session.store, target, version, model)
 
 
 @command
@@ -61,8 +63,13 @@ def models() -> "list[ListedModel]":
 
 
 @command
-def export(model: o.Model, output: Annotated[File, output_path("A new folder.")]) -> None:
-    """Write a model as a portable bundle, with the windows it was fitted on.
+def export(
+    model: o.Model,
+    output: Annotated[File, output_path("A new folder.")],
+    *,
+    with_data: Annotated[bool, Option("Put the model's labelled windows in the bundle, test part included.")] = False,
+) -> None:
+    """Write a model as a portable bundle, with hashes of the windows that it has seen.
 
     Example:
         >>> workflows.export("E.coli", "coli-bundle")
@@ -71,7 +78,7 @@ def export(model: o.Model, output: Annotated[File, output_path("A new folder.")]
     from fourmc.tracking.session import open_session
 
     with open_session() as session:
-        export(session.store, os.fspath(model), Path(output))
+        export(session.store, os.fspath(model), Path(output), with_data)
 
 
 @command

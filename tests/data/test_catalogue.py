@@ -9,10 +9,10 @@ import pytest
 
 from fourmc.data.catalogue import BenchmarkFile, benchmarks, fetch, load_benchmark, main_benchmark, species_of
 from fourmc.data.genomes import genome_files, load_genome_sample
-from fourmc.data.library import Library
 from fourmc.data.species import FULL_NAMES, Target, canonical_species
 from fourmc.errors import UserError
 from fourmc.sequence import FLANK, A, C, encode
+from fourmc.tracking.library import Library
 from tests.processes import free_port
 from tests.toys import planted_dataset, random_sequence
 
@@ -163,11 +163,11 @@ def test_spellings_name_one_species(spelling):
 
 def test_an_unknown_dataset_lists_the_near_ones(folder):
     with pytest.raises(UserError, match=r"Did you mean li2020/E\.coli"):
-        Library(folder).load("li2020/E.colli")
+        Library().load("li2020/E.colli")
 
 
 def test_an_import_is_never_overwritten_by_accident(folder):
-    Library(folder).add(planted_dataset())
+    Library().add(planted_dataset())
     with pytest.raises(UserError, match="--replace"):
-        Library(folder).add(planted_dataset(seed=1))
-    assert Library(folder).load("toy").digest == planted_dataset().digest
+        Library().add(planted_dataset(seed=1))
+    assert Library().load("toy").digest == planted_dataset().digest

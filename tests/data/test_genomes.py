@@ -7,9 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fourmc.data.corpus import NEVER_LEARNED, build_corpus, held_out_windows
 from fourmc.data.dataset import Examples
 from fourmc.data.genomes import STRETCH, genome_files, load_genome_sample, site_windows
+from fourmc.data.hashes import HashedWindows
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import partition
-from fourmc.data.seen import SeenWindows
 from fourmc.data.shortcuts import flank_composition_scores, flank_profile
 from fourmc.errors import UserError
 from fourmc.evaluation.metrics import ranking_score
@@ -124,8 +124,8 @@ def test_every_window_that_overlaps_a_recorded_one_is_seen(folder):
     genome = encode(random_sequence(6000).encode())
     every = sliding_window_view(genome, WINDOW)
     stretch, held_out = genome[None, 4000:5001], every[4500:4501]
-    SeenWindows.record([every[:3000:100], stretch], held_out).save(folder / "seen.npz")
-    record = SeenWindows.load(folder / "seen.npz")
+    HashedWindows.record([every[:3000:100], stretch], held_out).save(folder / "seen.npz")
+    record = HashedWindows.load(folder / "seen.npz")
     trained = np.concatenate([every[:3000:100], every[4000 : 5002 - WINDOW]])
     expected = overlapping(every, trained[~overlapping(trained, held_out)])
     assert 0.2 < expected.mean() < 0.8
@@ -136,8 +136,8 @@ def test_every_window_that_overlaps_a_recorded_one_is_seen(folder):
 def test_a_collision_never_makes_a_held_out_window_seen():
     trained, new = random_windows(200_000), random_windows(20_000, seed=1)
     held_out = new[~overlapping(new, trained)]
-    assert 0 < SeenWindows.record([trained], held_out[:1]).contains(held_out).mean() < 0.005
-    record = SeenWindows.record([trained], held_out)
+    assert 0 < HashedWindows.record([trained], held_out[:1]).contains(held_out).mean() < 0.005
+    record = HashedWindows.record([trained], held_out)
     assert not record.contains(held_out).any()
     assert record.contains(trained[:20_000]).all()
 

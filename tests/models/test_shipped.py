@@ -10,6 +10,8 @@ from fourmc.data.seen import seen_by_shipped
 from fourmc.tracking.loading import SHIPPED, locate, shipped
 from tests.toys import planted_dataset, train_quickly
 
+SEEN = seen_by_shipped(shipped()["E.coli"].load().card.fourmc_version)
+
 
 def test_every_species_has_a_small_model_that_says_what_measured_it():
     assert len(shipped()) == 11
@@ -35,13 +37,13 @@ def test_a_full_name_finds_the_shipped_model_unless_a_champion_has_that_name(sto
 
 def test_the_record_knows_the_training_parts_and_no_held_out_window(mirror):
     partitions = [partition(load_benchmark(name)) for name in list(benchmarks())[:21]]
-    assert not seen_by_shipped(held_out_windows(partitions)).any()
-    assert seen_by_shipped(np.concatenate([each.train.windows[::20] for each in partitions])).mean() > 0.95
+    assert not SEEN.overlaps(held_out_windows(partitions)).any()
+    assert SEEN.overlaps(np.concatenate([each.train.windows[::20] for each in partitions])).mean() > 0.95
 
 
 @pytest.mark.parametrize("species", genome_files())
 def test_the_default_cut_off_calls_about_a_hundredth_of_unseen_genome(mirror, species):
     model = shipped()[species].load()
     windows = site_windows(load_genome_sample(species).test, "4mC")
-    called = model.score(windows[~seen_by_shipped(windows)]) >= model.stringency().score
+    called = model.score(windows[~SEEN.overlaps(windows)]) >= model.stringency().score
     assert 0.005 < called.mean() < 0.015

@@ -40,7 +40,8 @@ def test_its_champion_defends_its_place_and_its_bundle_imports():
     train_quickly("nac")
     promotion = workflows.promote("simulated")
     assert (promotion.version, promotion.changed) == (1, False)
-    assert {each.arch for each in promotion.contest.standings} == {"convnet", "sgd", "logistic-regression"}
+    (comparison,) = promotion.contest.comparisons
+    assert [name.split()[0] for name in (comparison.holder, comparison.challenger)] == ["convnet", "logistic-regression"]
     assert not workflows.import_model("bundle").changed
 
 

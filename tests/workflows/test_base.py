@@ -5,10 +5,9 @@ import pytest
 
 from fourmc import workflows
 from fourmc.commands import base_candidate, fine_tune, pretrain, ship
-from fourmc.data import seen
 from fourmc.data.dataset import Dataset, Examples
+from fourmc.data.hashes import HashedWindows
 from fourmc.data.partition import partition
-from fourmc.data.seen import SeenWindows
 from fourmc.errors import UserError
 from fourmc.sequence import FLANK
 from fourmc.tracking.loading import load
@@ -35,8 +34,8 @@ def base_has_seen(small_base, monkeypatch):
     """Ships the small base, with a record of the given windows."""
 
     def record(*windows):
-        found = SeenWindows.record([random_windows(1, seed=98), *windows], random_windows(1, seed=99))
-        monkeypatch.setattr(seen, "_shipped_record", lambda: found)
+        found = HashedWindows.record([random_windows(1, seed=98), *windows], random_windows(1, seed=99))
+        found.save(small_base / "seen.npz")
         monkeypatch.setattr(fine_tune, "SHIPPED", small_base)
 
     return record
@@ -58,7 +57,8 @@ def test_a_fine_tune_is_scored_only_on_what_the_base_has_not_seen(store, base_ha
     assert student.metrics["test"].windows == counts["test"]
     assert workflows.evaluate(student.model, "toy").metrics["test"].windows == counts["test"]
     train_quickly()
-    assert workflows.promote("simulated").contest.windows == counts["validation"]
+    comparisons = workflows.promote("simulated").contest.comparisons
+    assert {figure.windows for each in comparisons for figure in each.figures} == {counts["validation"]}
 
 
 @pytest.mark.parametrize(("part", "folds", "remedy"), [("validation", 0, "--init"), ("train", 3, "--folds")])
@@ -97,7 +97,7 @@ def test_a_pipeline_learns_from_the_base_where_it_is_better(store, base_has_seen
     result = workflows.pipeline(dataset="toy", trials=0, folds=2, family=["base"], student={"windows": 20_000}, **poor)
     assert load(result.teacher).card.pretrained
     assert load(result.student).card.pretrained
-    assert result.promotion.contest.out_of_fold_windows in (len(TOY.train), len(TOY.train) - 20)
+    assert load(result.teacher).card.metrics["validation"].windows == len(TOY.validation)
     assert result.metrics["test"].auc > 0.85
 
 
@@ -144,7 +144,7 @@ def test_an_experiment_rebuilds_a_base_and_a_shipped_model(store, folder, monkey
     base, student = (table["rows"][0]["result"] for table in workflows.run("rebuild.yaml", jobs=1)["tables"])
     errors = [1 - each["validation"]["auc"] for each in base["benchmarks"].values()]
     assert base["error"] == pytest.approx(np.sqrt(np.prod(errors)))
-    record = SeenWindows.load(folder / "out/seen.npz")
+    record = HashedWindows.load(folder / "out/seen.npz")
     assert record.contains(corpus.train["lv2020/F.vesca"].windows).all()
     assert not record.contains(corpus.partitions["lv2020/F.vesca"].test.windows).any()
     assert load(folder / "out/E.coli").card.pretrained

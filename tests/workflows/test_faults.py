@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
-from fourmc.data.library import Library
+from fourmc.tracking.library import Library
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
 from tests.logged import check_first_trial
@@ -69,7 +69,7 @@ def test_an_interrupted_experiment_carries_on(store, cli, how, jobs):
 
 
 def test_commands_that_start_at_once_in_a_new_workspace_all_succeed(folder):
-    Library(folder / "datasets").add(planted_dataset())
+    Library().add(planted_dataset())
     commands = [
         ("train", "--arch", "sgd"),
         *(("search", "--arch", arch, "--trials", 1, "--jobs", 1) for arch in ("sgd", "knn")),
@@ -110,7 +110,7 @@ def test_a_full_disk_leaves_no_part_of_an_output(bundle, folder):
 
 
 def test_a_full_disk_leaves_no_part_of_a_store(folder):
-    Library(folder / "datasets").add(planted_dataset())
+    Library().add(planted_dataset())
     done = run(*FOURMC, "train", "--dataset", "toy", "--arch", "sgd", status=1, preexec_fn=without_room(200_000))
     assert re.match("Error: The store failed: .*Free some disk space", done.stderr)
     assert not Path("mlflow.db").exists()

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import fourmc
-from fourmc.data.library import Library
 from fourmc.data.overlap import overlapping
 from fourmc.data.partition import partition
 from fourmc.sequence import decode
+from fourmc.tracking.library import Library
 from tests.calls import GENOME, SITES, gff, whole_pileup, write_rows
 from tests.toys import planted_examples, random_sequence, write_fasta
 
@@ -23,7 +23,7 @@ IN_TEST = np.arange(200) % 10 < 2
 def imported(cli):
     def run(*options):
         summary = json.loads(cli("data", "import", "x", "--species", "simulated", "--json", *options).out)
-        return summary, Library(Path("datasets")).load("x")
+        return summary, Library().load("x")
 
     return run
 

@@ -20,6 +20,7 @@ from fourmc.parallel import INLINE, open_workers
 from fourmc.search.race import Race
 from fourmc.search.space import Space
 from fourmc.search.study import Study
+from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.tags import Tag
 from fourmc.training.classical.classifiers import KnnSettings
 from tests.logged import check_first_trial
@@ -62,8 +63,8 @@ def test_the_search_the_ui_the_report_and_promote_agree_on_the_best(store):
     assert [Tag.BEST in run.data.tags for run in ranked] == [True] + [False] * 9
     assert ranked[0].info.run_id == result.best.run_id
     assert store.client.get_run(result.run_id).data.tags[Tag.BEST_TRIAL] == str(result.best.number)
-    winner = workflows.promote("simulated").contest.winner
-    assert (f"models:/{winner.model}", winner.score) == (result.model, pytest.approx(result.best.score))
+    champion = workflows.promote("simulated").model
+    assert resolve_uri(store, champion).uri == result.model
     page = workflows.report().read_text()
     assert f"The best is trial {result.best.number}," in page
     leaders = re.findall(r"trial (\d+) logistic-regression", page.partition('id="leaderboards"')[2])
@@ -187,7 +188,7 @@ def test_the_pipeline_promotes_a_student_of_an_ensemble_and_a_rerun_keeps_a_roll
     champion = fourmc.load("simulated").card
     assert (champion.arch, champion.teacher, result.promotion.changed) == ("lookup", result.teacher, True)
     assert result.metrics["test"].auc > 0.9
-    assert result.promotion.contest.out_of_fold_windows == len(partition(planted_dataset()).train)
+    assert fourmc.load(result.teacher).card.metrics["cv"].windows == len(partition(planted_dataset()).train)
     members = fourmc.load(result.teacher).card.settings["members"]
     assert sum(member["weight"] for member in members) == pytest.approx(1)
     children = {

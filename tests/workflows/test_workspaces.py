@@ -8,6 +8,7 @@ import pytest
 import fourmc
 from fourmc import workflows
 from fourmc.errors import UserError
+from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.tags import Tag
 from fourmc.tracking.workspace import Workspace
 from tests.toys import random_windows, train_quickly
@@ -77,7 +78,45 @@ def test_clean_shows_first_and_spares_the_best_and_the_registered(store, cli):
     cli("clean", "--yes")
     assert on_disk() == {models["binary"], models["nac"]}
     assert "nothing to remove" in cli("clean").err
-    assert workflows.promote("simulated").contest.winner.model == models["binary"]
+    assert resolve_uri(store, workflows.promote("simulated").model).id == models["binary"]
+
+
+def test_clean_leaves_a_teacher_and_the_scores_that_compare_needs(store):
+    found = workflows.search(
+        "toy", arch="sgd", sampler="grid", prune=False, vary={"encoding": ["binary", "nac", "dnc"]}, jobs=1
+    )
+    runs = {trial.settings["encoding"]: trial.run_id for trial in found.trials}
+    student = workflows.distil(f"runs:/{runs['dnc']}", {"windows": 0, "epochs": 1})
+    pair = [runs["binary"], runs["nac"]]
+    before = [workflows.compare(pair, part=part).pairs for part in ("cv", "validation")]
+    assert [each.model.run_id for each in workflows.clean(yes=True)] == [runs["nac"]]
+    assert [workflows.compare(pair, part=part, rerun=True).pairs for part in ("cv", "validation")] == before
+    assert fourmc.load(fourmc.load(student.model).card.teacher).card.settings["encoding"] == "dnc"
+
+
+@pytest.mark.parametrize("name", ["My%20Lab", "lab #2?"])
+def test_a_workspace_keeps_its_files_inside_whatever_it_is_called(store, folder, monkeypatch, name):
+    monkeypatch.chdir(shutil.move(folder, folder.with_name(name)))
+    train_quickly()
+    workflows.promote("simulated")
+    assert [path.name for path in folder.parent.iterdir()] == [name]
+    scores = champion_scores()
+    monkeypatch.chdir(shutil.move(folder.with_name(name), folder))
+    np.testing.assert_array_equal(champion_scores(), scores)
+
+
+def test_a_bundle_has_labelled_windows_only_when_asked_and_says_when_the_model_has_some(store, cli):
+    model = train_quickly().model
+    assert "shares" not in cli("export", "--model", model, "-o", "plain").err
+    cli("export", "--model", model, "-o", "whole", "--with-data")
+    files = [{path.name for path in Path(name).glob("*.npz")} for name in ("plain", "whole")]
+    assert files == [{"seen.npz"}, {"partition.npz"}]
+    with np.load("plain/seen.npz") as arrays:
+        assert {name.rpartition(".")[2] for name in arrays if arrays[name].size} == {"gaps"}
+    own = workflows.evaluate(model, "toy").metrics
+    assert [workflows.evaluate(name, "toy").metrics for name in ("./plain", "./whole")] == [own, own]
+    neighbours = workflows.train("toy", arch="knn", settings={"encoding": "binary"}).model
+    assert "the bundle shares those" in cli("export", "--model", neighbours, "-o", "knn").err
 
 
 def test_a_command_in_a_subfolder_uses_the_workspace(store, folder, monkeypatch):

@@ -1,20 +1,17 @@
-"""`data export`, and datasets that come and go as pandas tables. None of it opens a store."""
+"""`data export`: a dataset's parts as a file or a table."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from fourmc.data.frames import PARTS, exported_part, from_frame, to_frame
-from fourmc.data.library import Library
+from fourmc.data.frames import PARTS, exported_part, to_frame
 from fourmc.data.partition import Partition, partition
-from fourmc.errors import UserError
 from fourmc.formats.atomic import open_output
 from fourmc.formats.cells import content_suffix, write_table
 from fourmc.options import SplitKind
 from fourmc.sequence import decode
-from fourmc.tracking.workspace import Workspace
+from fourmc.tracking.library import Library
 
 _FASTA_ENDINGS = (".fa", ".fasta", ".fna", ".fas")
 _ROWS_AT_ONCE = 1 << 16
@@ -22,23 +19,6 @@ _ROWS_AT_ONCE = 1 << 16
 
 def load_dataset(name: str, split: SplitKind) -> pd.DataFrame:
     return to_frame(_divided(name, split))
-
-
-def dataset_name(library: Library, dataset: Any) -> str:
-    """A table is imported first, under a name that its content gives it."""
-    if isinstance(dataset, str):
-        return dataset
-    if not isinstance(dataset, pd.DataFrame):
-        raise UserError(f"A dataset is a name or a DataFrame, not a {type(dataset).__name__}.")
-    imported = from_frame(dataset)
-    library.add(imported)
-    Workspace.find().mark()
-    return imported.name
-
-
-def id_prefix(parts: Partition, part: str) -> str:
-    """A window's id is this and its row, from 1. So an id from another dataset or split matches nothing."""
-    return f"{part}_{parts.data_key[:6]}_"
 
 
 def export_dataset(name: str, part: str, split: SplitKind, output: Path | None) -> int:
@@ -54,7 +34,7 @@ def export_dataset(name: str, part: str, split: SplitKind, output: Path | None) 
 
 
 def _divided(name: str, split: SplitKind) -> Partition:
-    return partition(Library(Workspace.find().datasets).load(name), split)
+    return partition(Library().load(name), split)
 
 
 def _table(parts: Partition, names: tuple[str, ...]) -> Iterator[bytes]:
@@ -64,7 +44,7 @@ def _table(parts: Partition, names: tuple[str, ...]) -> Iterator[bytes]:
 
 def _lines(parts: Partition, names: tuple[str, ...], layout: str) -> Iterator[bytes]:
     for name in names:
-        examples, prefix = exported_part(parts, name), id_prefix(parts, name)
+        examples, prefix = exported_part(parts, name), parts.id_prefix(name)
         for start in range(0, len(examples), _ROWS_AT_ONCE):
             batch = examples[start : start + _ROWS_AT_ONCE]
             rows = enumerate(zip(decode(batch.windows), batch.labels.tolist(), strict=True), start=start + 1)
