@@ -14,7 +14,7 @@ from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, descri
 from fourmc.evaluation.held_out import OutOfFold, held_out_score
 from fourmc.evaluation.metrics import Scores, measure, ranking_metric
 from fourmc.evaluation.speed import scoring_rate
-from fourmc.evaluation.thresholds import fit_calibration, fit_stringencies, reported_cutoff
+from fourmc.evaluation.thresholds import fit_calibration, reported_cutoff
 from fourmc.models.card import ModelCard
 from fourmc.models.ensemble import averaged
 from fourmc.models.predictor import Predictor, calibrated
@@ -22,7 +22,7 @@ from fourmc.models.scorer import Scorer
 from fourmc.options import FitConfig
 from fourmc.parallel import INLINE, Workers
 from fourmc.training.architecture import Epoch, FitJob, require_finite
-from fourmc.training.background import background_for
+from fourmc.training.background import fit_cutoffs
 from fourmc.training.folds import FoldFit, fit_fold
 from fourmc.training.members import Fit, fit_model, stops_early, with_stopping_windows
 
@@ -118,13 +118,11 @@ def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[Mode
     logits = require_finite(scorer.logits(validation.windows))
     calibration = fit_calibration(validation.labels, logits)
     scores = calibrated(logits, calibration)
-    if background := background_for(partition):
-        genome_scores = calibrated(require_finite(scorer.logits(background.windows)), calibration)
-        stringencies, default = fit_stringencies(validation, scores, genome_scores, background.set_on)
-    else:
-        stringencies, default = fit_stringencies(validation, scores)
+    cutoffs = fit_cutoffs(
+        partition, scores, lambda windows: calibrated(require_finite(scorer.logits(windows)), calibration)
+    )
     groups = held_out_groups(validation, info.split)
-    metrics = measure(validation.labels, scores, reported_cutoff(stringencies), info.split_label, groups)
+    metrics = measure(validation.labels, scores, reported_cutoff(cutoffs.stringencies), info.split_label, groups)
     training = asdict(config.training)
     card = ModelCard(
         species=info.species,
@@ -137,11 +135,12 @@ def _card(config: FitConfig, partition: Partition, scorer: Scorer) -> tuple[Mode
         split=info.split_label,
         fourmc_version=__version__,
         calibration=calibration,
-        stringencies=stringencies,
-        default_stringency=default,
+        stringencies=cutoffs.stringencies,
+        default_stringency=cutoffs.default,
         metrics={"validation": metrics},
         mark=info.mark,
-        background=background.kind if background else "real",
+        background=cutoffs.background,
+        genome_recall=cutoffs.genome_recall,
         lineage=tuple(info.lineage),
         pretrained=info.pretrained,
     )
