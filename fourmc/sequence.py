@@ -94,6 +94,10 @@ def cut_windows(contig: Codes, positions: NDArray[np.integer], minus: NDArray[np
     """The 41 bases around each 0-based position, read on its own strand. Each must lie `FLANK` from both ends."""
     if len(positions) == 0:
         return np.empty((0, WINDOW), np.uint8)
+    if len(positions) * WINDOW < np.ptp(positions):  # Turning these few windows costs less than turning their stretch.
+        windows = np.lib.stride_tricks.sliding_window_view(contig, WINDOW)[positions - FLANK]
+        windows[minus] = reverse_complement(windows[minus])
+        return windows
     first = int(positions.min()) - FLANK
     stretch = contig[first : positions.max() + FLANK + 1]
     strands = np.concatenate([stretch, reverse_complement(stretch)])

@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from fourmc.errors import UserError
 from fourmc.sequence import FLANK, cut_windows, decode, encode, parse_windows, reverse_complement
-from tests.toys import other_strand
+from tests.toys import other_strand, random_sequence
 
 GOOD = "A" * 20 + "C" + "T" * 20
 
 
-@given(st.text("ACGTN", min_size=41, max_size=90), st.data())
+@given(st.text("ACGTN", min_size=41, max_size=90) | st.just(random_sequence(900)), st.data())
 def test_a_window_is_the_text_around_its_position_on_its_strand(sequence, data):
     sites = data.draw(st.lists(st.tuples(st.integers(FLANK, len(sequence) - FLANK - 1), st.booleans()), min_size=1))
     positions, minus = map(np.array, zip(*sites, strict=True))

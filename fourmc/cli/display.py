@@ -78,7 +78,7 @@ def print_promotion(promotion: "Promotion", as_json: bool) -> None:
 
 def scan_summary(summary: dict[str, Any]) -> str:
     counts = (
-        "{scored:,} cytosines scored, {called:,} called at a score of {cutoff:.4g} or more, {skipped:,} skipped for an "
+        "{scored:,} {base}s scored, {called:,} called at a score of {cutoff:.4g} or more, {skipped:,} skipped for an "
         "ambiguous base or a contig's end."
     )
     lines = [counts.format_map(summary)]

@@ -13,6 +13,7 @@ from fourmc.formats.atomic import open_output
 _COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _SCORE_STARTS = np.array([f"\t{digits / 1000:.3f}" for digits in range(1001)], object)
+_SCORE_ENDS = np.array([f"{digits:03}" for digits in range(1000)], object)
 _ROW_ENDS = np.array([f"{digits:03}\t{call}\t\n" for call in ("false", "true") for digits in range(1000)], object)
 
 
@@ -68,12 +69,22 @@ def number_rows(numbers: np.ndarray) -> list[str]:
     return list(map("\t".join, texts[places].tolist()))
 
 
+def score_texts(scores: np.ndarray) -> list[str]:
+    """Each as a tab and six decimals."""
+    thousandths, millionths = _halves(scores)
+    return (_SCORE_STARTS[thousandths] + _SCORE_ENDS[millionths]).tolist()
+
+
+def _halves(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Formatting a score would cost more than computing it, so its two halves are looked up."""
+    return np.divmod(np.rint(np.nan_to_num(scores) * 1e6).astype(np.intp), 1000)
+
+
 def prediction_rows(
     ids: Sequence[str], sequences: Sequence[str], scores: np.ndarray, calls: np.ndarray, notes: Mapping[int, str]
 ) -> str:
-    """Id, sequence, score, call and note. Formatting each score would cost more than computing it, so its two halves
-    are looked up."""
-    thousandths, millionths = np.divmod(np.rint(np.nan_to_num(scores) * 1e6).astype(np.intp), 1000)
+    """Id, sequence, score, call and note."""
+    thousandths, millionths = _halves(scores)
     sequences, pieces = text_cells(sequences), ["\t"] * (5 * len(ids))
     pieces[0::5], pieces[2::5] = text_cells(ids), map(str.upper, sequences)
     pieces[3::5], pieces[4::5] = _SCORE_STARTS[thousandths].tolist(), _ROW_ENDS[millionths + 1000 * calls].tolist()

@@ -13,12 +13,17 @@ from fourmc.errors import UserError
 from fourmc.formats.genbank import is_genbank, read_genbank
 from fourmc.formats.records import fastq_error, refuse_protein
 from fourmc.formats.streams import as_text, name_of, open_bytes
-from fourmc.sequence import Codes, encode
+from fourmc.sequence import AMBIGUOUS, Codes, encode
 
 BLOCK_BYTES = 1 << 20
 _LONGEST_HEADER = 1 << 20
 _WHITE_SPACE = b" \t\r\n"
 _SEQUENCE_BYTES = b"ACGTURYSWKMBDHVNXacgturyswkmbdhvnx-*." + _WHITE_SPACE
+_SUSPECT = b"\xff"  # Stands for U, and for what is no base at all, so that one pass both encodes and checks.
+_CODE_OR_SUSPECT = b"".join(
+    encode(letter).tobytes() if letter in _SEQUENCE_BYTES and letter not in b"Uu" else _SUSPECT
+    for letter in (bytes([byte]) for byte in range(256))
+)
 _OPENING_BYTES = 1 << 13
 _HEADER = re.compile(rb">[^\r\n]*")
 _LINE_END = re.compile(rb"[\r\n]")
@@ -73,12 +78,20 @@ def _fasta_pieces(path: Path, stream: io.BufferedReader, block_bytes: int) -> It
             continue
         if not seen and data.strip():
             raise _not_fasta(path, data)
-        _require_bases(path, line, data, opening)
-        line += data.count(b"\n")
+        codes = data.translate(_CODE_OR_SUSPECT, _WHITE_SPACE)
+        if _SUSPECT in codes:
+            _require_bases(path, line, data, opening)
+            codes = codes.replace(_SUSPECT, bytes([AMBIGUOUS]))
+        line += _line_ends(data)
         if seen:
-            yield Piece(contig, encode(data.translate(None, _WHITE_SPACE)))
+            yield Piece(contig, np.frombuffer(codes, np.uint8))
     if not seen:
         raise UserError(f"{name_of(path)} is empty. Give a FASTA or GenBank file.")
+
+
+def _line_ends(text: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _new_contig(path: Path, line: int, header: str, seen: set[str]) -> str:

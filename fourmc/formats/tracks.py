@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path, open_output
-from fourmc.formats.cells import content_suffix, is_compressed, text_cell, under_header, write_table
+from fourmc.formats.cells import content_suffix, is_compressed, score_texts, text_cell, under_header, write_table
 from fourmc.sequence import MARK, WINDOW, Windows, decode
 
 TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
@@ -64,30 +65,44 @@ class Sites:
         )
 
     def rows(self, escape: Escape = str) -> Iterator[tuple[str, int, bool, float]]:
-        names = {name: escape(name) for name in set(self.contigs)}
         columns = (self.positions.tolist(), self.minus.tolist(), self.scores.tolist())
-        return zip(map(names.__getitem__, self.contigs), *columns, strict=True)
+        return zip(self.escaped_contigs(escape), *columns, strict=True)
+
+    def escaped_contigs(self, escape: Escape) -> Iterator[str]:
+        names = {name: escape(name) for name in set(self.contigs)}
+        return map(names.__getitem__, self.contigs)
 
 
 def _bed(sites: Sites, escape: Escape) -> list[str]:
-    return [
-        f"{contig}\t{at}\t{at + 1}\t{sites.mark}\t{round(1000 * score)}\t{'+-'[minus]}\t{score:.6f}\n"
-        for contig, at, minus, score in sites.rows(escape)
-    ]
+    middles = np.rint(1000 * sites.scores).astype(np.intp) + 1001 * sites.minus
+    rows = zip(_text_rows(sites, escape), _bed_middles(sites.mark)[middles].tolist(), strict=True)
+    return [f"{contig}\t{at}\t{at + 1}{middle}{score}\n" for (contig, at, _, score), middle in rows]
+
+
+@cache
+def _bed_middles(mark: str) -> np.ndarray:
+    """Every name, score and strand that a row can have."""
+    return np.array([f"\t{mark}\t{score}\t{strand}" for strand in "+-" for score in range(1001)], object)
 
 
 def _gff3(sites: Sites, escape: Escape) -> list[str]:
     return [
-        f"{contig}\tfourmc\tmodified_DNA_base\t{at + 1}\t{at + 1}\t{score:.6f}\t{'+-'[minus]}\t.\tName={sites.mark}\n"
-        for contig, at, minus, score in sites.rows(lambda name: escape(quote(name, safe=_GFF3_PUNCTUATION)))
+        f"{contig}\tfourmc\tmodified_DNA_base\t{at + 1}\t{at + 1}{score}\t{'+-'[minus]}\t.\tName={sites.mark}\n"
+        for contig, at, minus, score in _text_rows(sites, lambda name: escape(quote(name, safe=_GFF3_PUNCTUATION)))
     ]
 
 
 def _tsv(sites: Sites, escape: Escape) -> list[str]:
     return [
-        f"{contig}\t{at + 1}\t{'+-'[minus]}\t{score:.6f}\t{window}\n"
-        for (contig, at, minus, score), window in zip(sites.rows(escape), decode(sites.windows), strict=True)
+        f"{contig}\t{at + 1}\t{'+-'[minus]}{score}\t{window}\n"
+        for (contig, at, minus, score), window in zip(_text_rows(sites, escape), decode(sites.windows), strict=True)
     ]
+
+
+def _text_rows(sites: Sites, escape: Escape = str) -> Iterator[tuple[str, int, bool, str]]:
+    """As `Sites.rows`, with each score as a tab and its text."""
+    columns = (sites.positions.tolist(), sites.minus.tolist(), score_texts(sites.scores))
+    return zip(sites.escaped_contigs(escape), *columns, strict=True)
 
 
 _TEXT: dict[str, tuple[str, Callable[[Sites, Escape], list[str]]]] = {
@@ -138,8 +153,8 @@ def _write_bedgraphs(batches: Iterable[Sites], streams: Iterable[BinaryIO]) -> N
     for sites in batches:
         for wanted, stream in zip(_STRANDS.values(), streams, strict=True):
             lines = [
-                f"{contig}\t{at}\t{at + 1}\t{score:.6f}\n"
-                for contig, at, minus, score in sites.rows()
+                f"{contig}\t{at}\t{at + 1}{score}\n"
+                for contig, at, minus, score in _text_rows(sites)
                 if minus == wanted
             ]
             stream.write("".join(lines).encode())

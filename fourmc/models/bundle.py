@@ -19,7 +19,7 @@ from .card import ModelCard
 from .predictor import Predictor
 from .scorer import Scorer, load_scorer, save_scorer
 
-BUNDLE_FORMAT = 2
+BUNDLE_FORMAT = 3  # From 2, an ensemble has votes. From 3, a card's mark may be on adenines.
 MANIFEST = "bundle.json"
 _CARD, _SCORER = "card.json", "scorer"
 _RECORDS = ("partition.npz", "seen.npz")  # Of what the model was fitted on. Those who read them validate them.
@@ -96,7 +96,7 @@ def _verify(folder: Path) -> None:
     for path in sorted((folder / _SCORER).rglob("[!.]*")):
         if path.suffix in _SUFFIXES or path.is_symlink():
             needed.append(path.relative_to(folder).as_posix())
-        if path.name == "member-000" and version > 1:  # In format 1, an ensemble's members count equally.
+        if path.name == "member-000" and version > 1:
             needed.append(path.with_name("votes.json").relative_to(folder).as_posix())
     for name in needed:
         if name not in files:

@@ -7,18 +7,19 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sequence import WINDOW, Windows
+from ..sequence import FLANK, WINDOW, Codes, T, Windows
 from .arrays import read_arrays, require, require_arrays
 from .compiling import compiled
 from .scorer import Logits
-from .simd import VECTOR_SIZE, add, add_scaled, load, store_rectified
+from .simd import VECTOR_SIZE, add, add_scaled, load, multiply, rectified, store, total_of
 
 WIDTH = 4 * VECTOR_SIZE  # The usual one. Any multiple of the vector size will do.
 UNITS = 2 * VECTOR_SIZE
 # Four neighbouring dinucleotides fold exactly into one table of 5-mers, so ten lookups stand for forty.
 _STEP = 4
 _TABLES, _KMERS = (WINDOW - 1) // _STEP, 4 ** (_STEP + 1)
-_BLOCK = 64  # Windows whose activations share the first-level cache. A multiple of four.
+_GROUP = 4  # Windows that share each row of weights, and give eight independent sums.
+_BATCH = 2048  # Windows whose 5-mers fit in the cache.
 _CACHE_LINE = 64
 _LARGEST_WEIGHT = 1e9  # Three layers of these stay within single precision.
 
@@ -66,7 +67,16 @@ class LookupScorer:
 
     def logits(self, windows: Windows) -> Logits:
         codes = np.require(windows, np.uint8, ("C", "W")).reshape(len(windows), WINDOW)
-        return _logits(codes, *self._arrays) + self.weights.output_bias
+        logits = np.empty(len(windows), np.float32)
+        for start in range(0, len(windows), _BATCH):
+            end_to_end = codes[start : start + _BATCH].ravel()
+            centres = np.arange(FLANK, len(end_to_end), WINDOW)
+            logits[start : start + _BATCH] = self.logits_at(end_to_end, centres, np.zeros(len(centres), bool))
+        return logits
+
+    def logits_at(self, contig: Codes, positions: NDArray[np.int64], minus: NDArray[np.bool_]) -> Logits:
+        """The `logits` of what `cut_windows` would give. Neighbouring sites share their 5-mers, and none is copied."""
+        return _logits(contig, positions, minus, *self._arrays) + self.weights.output_bias
 
     def holds_windows(self) -> bool:
         return False
@@ -89,48 +99,71 @@ def _aligned(values: Floats) -> Floats:
     return aligned
 
 
+@compiled(inline="always")
+def _kmers_of_both_strands(contig: Codes) -> NDArray[np.uint16]:
+    """Those of the plus strand, and then of the minus strand, each from its own 5' end."""
+    count = max(0, len(contig) - _STEP)
+    kmers = np.empty(2 * count, np.uint16)
+    plus, minus = kmers[:count], kmers[count:]
+    for at in range(count):
+        kmer = np.uint16(0)
+        for offset in range(_STEP + 1):
+            kmer = np.uint16(4 * kmer + (contig[np.uintp(at + offset)] & T))
+        plus[at] = kmer
+    for at in range(count):
+        kmer = np.uint16(0)
+        for offset in range(_STEP + 1):
+            kmer = np.uint16(4 * kmer + (~contig[np.uintp(len(contig) - 1 - at - offset)] & T))
+        minus[at] = kmer
+    return kmers
+
+
 @compiled()
-def _logits(windows: Windows, tables: Floats, hidden: Floats, hidden_bias: Floats, output: Floats) -> Logits:
-    width = len(hidden) // UNITS
-    logits = np.empty(len(windows), np.float32)
-    first = np.zeros(_BLOCK * width, np.float32)
-    second = np.zeros(_BLOCK * UNITS, np.float32)
-    rows = np.empty((_BLOCK, _TABLES), np.intp)
-    totals = np.empty(_BLOCK, np.float32)
-    for start in range(0, len(windows), _BLOCK):
-        count = min(_BLOCK, len(windows) - start)
-        # Finding the rows first leaves the next loop nothing but loads, so more of its cache misses overlap.
-        for site in range(count):
-            for table in range(_TABLES):
-                kmer = 0
-                for offset in range(_STEP + 1):
-                    kmer = 4 * kmer + windows[np.uintp(start + site), np.uintp(_STEP * table + offset)]
-                rows[site, table] = (table * _KMERS + (kmer & (_KMERS - 1))) * width
-        for site in range(count):
-            for column in range(0, width, VECTOR_SIZE):
-                total = load(tables, rows[site, 0] + column)
+def _logits(
+    contig: Codes,
+    positions: NDArray[np.int64],
+    minus: NDArray[np.bool_],
+    tables: Floats,
+    hidden: Floats,
+    hidden_bias: Floats,
+    output: Floats,
+) -> Logits:
+    width, count = len(hidden) // UNITS, len(positions)
+    kmers = _kmers_of_both_strands(contig)
+    # A group's first layer is summed while the group before passes the second, so that the processor multiplies as it
+    # waits for the tables. The logits therefore lag by a group, and the last round sums padding.
+    starts = np.zeros(count + 2 * _GROUP, np.intp)
+    for site in range(count):
+        if not FLANK <= positions[site] < len(contig) - FLANK:
+            raise IndexError("A window passes the contig's end.")
+        start = positions[site] - FLANK
+        starts[site] = start + minus[site] * (len(kmers) - 1 - 2 * start - (WINDOW - 1 - _STEP))
+    logits = np.empty(count + 2 * _GROUP, np.float32)
+    first = np.zeros(2 * _GROUP * width, np.float32)
+    filling, full = 0, _GROUP * width
+    for group in range(0, count + _GROUP if count else 0, _GROUP):
+        a0 = b0 = c0 = d0 = load(hidden_bias, 0)
+        a1 = b1 = c1 = d1 = load(hidden_bias, VECTOR_SIZE)
+        for column in range(0, width, VECTOR_SIZE):
+            for member in range(_GROUP):
+                start = starts[np.uintp(group + member)]
+                total = load(tables, kmers[np.uintp(start)] * width + column)
                 for table in range(1, _TABLES):
-                    total = add(total, load(tables, rows[site, table] + column))
-                store_rectified(first, site * width + column, total)
-        # Four windows at a time share each row of weights, and give eight independent sums.
-        for site in range(0, count, 4):
-            a0 = b0 = c0 = d0 = load(hidden_bias, 0)
-            a1 = b1 = c1 = d1 = load(hidden_bias, VECTOR_SIZE)
-            for unit in range(width):
-                low, high = load(hidden, unit * UNITS), load(hidden, unit * UNITS + VECTOR_SIZE)
-                at = site * width + unit
-                a, b = first[np.uintp(at)], first[np.uintp(at + width)]
-                c, d = first[np.uintp(at + 2 * width)], first[np.uintp(at + 3 * width)]
-                a0, a1 = add_scaled(a0, a, low), add_scaled(a1, a, high)
-                b0, b1 = add_scaled(b0, b, low), add_scaled(b1, b, high)
-                c0, c1 = add_scaled(c0, c, low), add_scaled(c1, c, high)
-                d0, d1 = add_scaled(d0, d, low), add_scaled(d1, d, high)
-            for part, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
-                store_rectified(second, site * UNITS + part * VECTOR_SIZE, sums)
-        totals[:] = 0
-        for unit in range(UNITS):
-            for site in range(_BLOCK):
-                totals[site] += second[np.uintp(site * UNITS + unit)] * output[unit]
-        for site in range(count):
-            logits[start + site] = totals[site]
-    return logits
+                    row = table * _KMERS + kmers[np.uintp(start + _STEP * table)]
+                    total = add(total, load(tables, row * width + column))
+                store(first, filling + member * width + column, rectified(total))
+                for step in range(VECTOR_SIZE // _GROUP):
+                    unit = column + member * (VECTOR_SIZE // _GROUP) + step
+                    low, high = load(hidden, unit * UNITS), load(hidden, unit * UNITS + VECTOR_SIZE)
+                    at = full + unit
+                    a, b = first[np.uintp(at)], first[np.uintp(at + width)]
+                    c, d = first[np.uintp(at + 2 * width)], first[np.uintp(at + 3 * width)]
+                    a0, a1 = add_scaled(a0, a, low), add_scaled(a1, a, high)
+                    b0, b1 = add_scaled(b0, b, low), add_scaled(b1, b, high)
+                    c0, c1 = add_scaled(c0, c, low), add_scaled(c1, c, high)
+                    d0, d1 = add_scaled(d0, d, low), add_scaled(d1, d, high)
+        for member, (low, high) in enumerate(((a0, a1), (b0, b1), (c0, c1), (d0, d1))):
+            terms = add(multiply(rectified(low), load(output, 0)), multiply(rectified(high), load(output, VECTOR_SIZE)))
+            logits[np.uintp(group + member)] = total_of(terms)
+        filling, full = full, filling
+    return logits[_GROUP : _GROUP + count]

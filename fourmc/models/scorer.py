@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sequence import Windows
+from ..sequence import Codes, Windows, cut_windows
 
 Logits = NDArray[np.float32]
 
@@ -37,6 +37,13 @@ class Scorer(Protocol):
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Raise `ValueError` for arrays that `logits` could not be trusted with."""
+
+
+def logits_at(scorer: Scorer, contig: Codes, positions: NDArray[np.int64], minus: NDArray[np.bool_]) -> Logits:
+    """The logits of the windows at these sites. A scorer with a method of this name reads them where they lie."""
+    if hasattr(scorer, "logits_at"):
+        return scorer.logits_at(contig, positions, minus)
+    return scorer.logits(cut_windows(contig, positions, minus))
 
 
 def save_scorer(scorer: Scorer, folder: Path) -> None:

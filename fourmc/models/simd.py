@@ -52,15 +52,43 @@ def load(typing: Any, array: types.Array, start: types.Integer) -> Lowering:
 
 
 @intrinsic
-def store_rectified(typing: Any, array: types.Array, start: types.Integer, values: _VectorType) -> Lowering:
-    """array[start : start + 16] = max(values, 0), unchecked."""
+def store(typing: Any, array: types.Array, start: types.Integer, values: _VectorType) -> Lowering:
+    """array[start : start + 16] = values, unchecked."""
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> None:
-        zeros = _VECTOR(None)
-        rectified = builder.select(builder.fcmp_ordered(">", arguments[2], zeros), arguments[2], zeros)
-        builder.store(rectified, _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.none(array, types.intp, values), lower
+
+
+@intrinsic
+def rectified(typing: Any, values: _VectorType) -> Lowering:
+    """max(values, 0)."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
+        zeros = _VECTOR(None)
+        return builder.select(builder.fcmp_ordered(">", arguments[0], zeros), arguments[0], zeros)
+
+    return _vector(values), lower
+
+
+@intrinsic
+def multiply(typing: Any, left: _VectorType, right: _VectorType) -> Lowering:
+    return _vector(left, right), lambda context, builder, signature, arguments: builder.fmul(*arguments)
+
+
+@intrinsic
+def total_of(typing: Any, values: _VectorType) -> Lowering:
+    """The sum of the sixteen, by adding the upper half to the lower until one is left."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
+        (sums,) = arguments
+        while (half := sums.type.count // 2) > 0:
+            halves = [ir.VectorType(_INDEX, half)(list(range(first, first + half))) for first in (0, half)]
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, places) for places in halves))
+        return builder.extract_element(sums, _INDEX(0))
+
+    return types.float32(values), lower
 
 
 @intrinsic

@@ -1,5 +1,6 @@
 """Scoring every site of a model's base on both strands of a genome."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,14 +10,16 @@ import numpy as np
 from fourmc.errors import UserError, unknown
 from fourmc.formats.genome import Piece
 from fourmc.formats.tracks import Sites
-from fourmc.models.card import Stringency
-from fourmc.models.predictor import Predictor
+from fourmc.models.card import Calibration, Stringency
+from fourmc.models.predictor import Predictor, calibrated
+from fourmc.models.scorer import logits_at
 from fourmc.models.worth import describe_worth, times
 from fourmc.parallel import Workers
 from fourmc.scan.stretches import Region, Stretch, batches, cut_stretches
 from fourmc.sequence import AMBIGUOUS, FLANK, base_name, centre_of, cut_windows, is_site, on_minus
 
 CHUNK = 1 << 17
+_MARGIN = 1e-4  # Of a score. Far more than rounding can move one.
 # A scan's own share of calls is remarked on where it passes the card's by more than chance would explain.
 _FEWEST_CALLS_TO_COMPARE, _NOTABLE_EXCESS = 100, 1.5
 
@@ -67,7 +70,8 @@ class Scan:
             **{name: getattr(self, name) for name in ("bases", "scored", "called", "skipped", "cutoff")},
             "share_called": self.called / self.scored if self.scored else None,
             "recall": named.recall if named else None,
-            "enrichment": named.enrichment if named else None,
+            "enrichment": named.enrichment if named and named.enrichment_interval else None,
+            "enrichment_interval": named.enrichment_interval if named else None,
             "background": card.background,
             "expected_false_calls": self._false_calls(),
             "worth": self._worth(named) if named else None,
@@ -89,18 +93,25 @@ class Scan:
 
     def _worth(self, named: Stringency) -> str:
         sentences = [describe_worth(self.predictor.card, named)]
-        if named.share_called is None:
+        if not named.share_called:
             return sentences[0]
         expected = named.share_called * self.scored
         if self.called >= _FEWEST_CALLS_TO_COMPARE and self.called > _NOTABLE_EXCESS * expected:
-            enrichment = named.recall * self.scored / self.called
-            sentences.append(
-                f"This sequence has {times(self.called / expected)} that share of calls. "
-                f"Unless it is richer in sites, a call here is only {times(enrichment)} as likely."
-            )
+            sentences.append(f"This sequence has {times(self.called / expected)} that share of calls.")
+            if named.enrichment_interval:
+                enrichment = named.recall * self.scored / self.called
+                sentences.append(f"Unless it is richer in sites, a call here is only {times(enrichment)} as likely.")
         elif (false_calls := self._false_calls()) not in (None, self.called):
             sentences.append(f"About {false_calls:,} of the calls may be false.")
         return " ".join(sentences)
+
+
+def _logit_below(cutoff: float, calibration: Calibration) -> float:
+    """No logit under this one is called, so few need to be calibrated."""
+    score = min(cutoff, 1) - _MARGIN
+    if score <= 0:
+        return -math.inf
+    return (math.log(score / (1 - score)) - calibration.intercept) / calibration.slope
 
 
 def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[Sites, int, int, int]:
@@ -114,13 +125,15 @@ def _score(predictor: Predictor, cutoff: float, batch: list[Stretch]) -> tuple[S
     if len(ambiguous := np.flatnonzero(codes == AMBIGUOUS)):
         following = np.append(ambiguous, len(codes))[np.searchsorted(ambiguous, places - FLANK)]
         places = places[following > places + FLANK]
-    minus = on_minus(codes[places])
-    windows = cut_windows(codes, places, minus)
-    scores = predictor.score(windows)
-    called = np.flatnonzero(scores >= cutoff)
+    minus = on_minus(codes.take(places))
+    logits = logits_at(predictor.scorer, codes, places, minus)
+    near = np.flatnonzero(logits >= _logit_below(cutoff, predictor.card.calibration))
+    scores = calibrated(logits[near], predictor.card.calibration)
+    called, scores = near[scores >= cutoff], scores[scores >= cutoff]
+    windows = cut_windows(codes, places[called], minus[called])
     owners = np.searchsorted(ends, places[called])
     shifts = np.array([stretch.start for stretch in batch]) - firsts
     names = np.array([stretch.contig for stretch in batch], object)
     contigs, positions = names[owners].tolist(), places[called] + shifts[owners]
-    sites = Sites(contigs, positions, minus[called], scores[called], windows[called], predictor.card.mark)
+    sites = Sites(contigs, positions, minus[called], scores, windows, predictor.card.mark)
     return sites, len(codes) - 2 * FLANK * len(batch), len(places), found - len(places)

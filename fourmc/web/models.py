@@ -1,15 +1,15 @@
 """The models on offer: champions and shipped ones, and nothing that a request could name besides."""
 
 import time
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from fourmc.data.species import Target
 from fourmc.errors import UserError, unknown
 from fourmc.models.predictor import Predictor
-from fourmc.sequence import MARK, base_name
-from fourmc.tracking.loading import Location, available
+from fourmc.sequence import base_name
+from fourmc.tracking.loading import Location, available, with_mark
 
 _FRESH_SECONDS = 1
 
@@ -38,9 +38,11 @@ class Models:
             self._listed, self._listed_at = available(), time.monotonic()
         return self._listed
 
-    def get(self, species: str, version: str | None = None) -> Model:
+    def get(self, name: str, version: str | None = None) -> Model:
         listed = self.listed()
-        species = _listed_name(species, listed)
+        species = str(with_mark(Target(*name.split(":", 1)), listed))
+        if species not in listed:
+            raise unknown("model", name[:100], listed)
         model = self._load(species, listed[species])
         if version not in (None, model.version):
             raise ReplacedError(f"The model for {species} is now {model.version}, not {version}. Nothing was scored.")
@@ -55,16 +57,6 @@ class Models:
         card = model.predictor.card
         about = {"species": species, "version": model.version, "source": model.source}
         return about | {"base": base_name(card.mark), "card": card}
-
-
-def _listed_name(name: str, listed: Collection[str]) -> str:
-    """A bare species means 4mC, or its only mark."""
-    if (plain := name.removesuffix(f":{MARK}")) in listed:
-        return plain
-    of_species = [each for each in listed if each.startswith(f"{name}:")]
-    if len(of_species) != 1:
-        raise unknown("model", name[:100], listed)
-    return of_species[0]
 
 
 def _load(species: str, location: Location) -> Model:

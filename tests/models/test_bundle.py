@@ -118,6 +118,25 @@ def test_a_linked_folder_is_refused(copy):
 
 
 @pytest.mark.parametrize(
+    "changes",
+    [
+        {"species": "x/../../../y"},
+        {"species": ".."},
+        {"mark": "4mC\tx"},
+        {"datasets": {}},
+        {"default_stringency": "other"},
+        {"calibration": {"slope": float("nan")}},
+        {"calibration": {"slope": -1}},
+    ],
+    ids=str,
+)
+def test_a_wrong_card_is_refused(copy, changes):
+    (copy / "card.json").write_text(json.dumps(json.loads((copy / "card.json").read_text()) | changes))
+    seal(copy)
+    assert "card.json" in refusal(copy)
+
+
+@pytest.mark.parametrize(
     ("file", "name", "value", "cause"),
     [
         (TREE, "left", 0, "cycle"),

@@ -41,7 +41,10 @@ def test_its_champion_defends_its_place_and_its_bundle_imports():
     promotion = workflows.promote("simulated")
     assert (promotion.version, promotion.changed) == (1, False)
     (comparison,) = promotion.contest.comparisons
-    assert [name.split()[0] for name in (comparison.holder, comparison.challenger)] == ["convnet", "logistic-regression"]
+    assert [name.split()[0] for name in (comparison.holder, comparison.challenger)] == [
+        "convnet",
+        "logistic-regression",
+    ]
     assert not workflows.import_model("bundle").changed
 
 

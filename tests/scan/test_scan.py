@@ -1,6 +1,7 @@
 import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,11 +11,13 @@ from hypothesis import strategies as st
 
 from fourmc import workflows
 from fourmc.formats.genome import Piece
+from fourmc.formats.tracks import Sites
+from fourmc.models.card import Calibration
 from fourmc.parallel import INLINE, Workers
 from fourmc.scan.scanner import Scan
 from fourmc.sequence import encode
 from tests.processes import FOURMC, run
-from tests.toys import motif_predictor, other_strand, random_sequence, write_fasta
+from tests.toys import motif_predictor, other_strand, random_sequence, toy_card, write_fasta
 
 PREDICTORS = {"CG": motif_predictor(), "AT": motif_predictor(mark="6mA")}  # By their sites' bases on the plus strand.
 contigs = st.lists(
@@ -64,6 +67,17 @@ def test_the_other_strand_gives_the_mirror_image(length, seed):
         (contig, length - 1 - at, not minus, score) for contig, at, minus, score in scanned([other_strand(sequence)])[1]
     ]
     assert scanned([sequence])[1] == mirrored[::-1]
+
+
+@given(st.floats(0.05, 50), st.floats(-20, 20), st.integers(0, 10**6))
+def test_a_site_is_called_exactly_when_its_score_reaches_the_cut_off(slope, intercept, which):
+    card = toy_card(calibration=Calibration(slope=slope, intercept=intercept))
+    predictor, pieces = replace(PREDICTORS["CG"], card=card), [Piece("z", encode(random_sequence(3000).encode()))]
+    every = Sites.join(list(Scan(predictor, 0).sites(pieces, INLINE)))
+    for cutoff in (every.scores[which % len(every.scores)], every.scores.max(), 1):
+        called = Sites.join(list(Scan(predictor, cutoff).sites(pieces, INLINE)))
+        assert called.positions.tolist() == every.positions[every.scores >= cutoff].tolist()
+        assert called.windows.tolist() == every.windows[every.scores >= cutoff].tolist()
 
 
 @pytest.fixture

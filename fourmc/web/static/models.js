@@ -4,8 +4,21 @@ import { recalled, remember } from "./address.js";
 import { api } from "./client.js";
 import { byId, element, number, table } from "./drawing.js";
 
+const MEASURED_ON = {
+  real: "held-out real genome",
+  simulated: "simulated DNA",
+  methylome: "the held-out part of its own methylome",
+};
+
 const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 const shareCalled = (stringency) => stringency.share_called ?? stringency.false_positive_rate;
+const sitesFound = ({ counts, recall }) =>
+  counts ? `${number(counts.found)} of ${number(counts.sites)} (${percent(recall)})` : percent(recall);
+
+function enrichment({ counts, enrichment: ratio, enrichment_interval: interval }) {
+  if (!interval) return counts ? "too few to say" : "";
+  return `${ratio.toFixed(1)} [${interval.map((end) => end.toFixed(1)).join(", ")}]`;
+}
 
 let models = [];
 
@@ -54,7 +67,7 @@ function showModel(wanted) {
 }
 
 function showCard({ source, version, base, card }) {
-  const measuredOn = { real: "held-out real genome", simulated: "simulated DNA" }[card.background] ?? "its negatives";
+  const measuredOn = MEASURED_ON[card.background] ?? "its negatives";
   const withInterval = (figures, name) =>
     `${figures[name].toFixed(3)} [${figures.intervals[name].map((end) => end.toFixed(3)).join(", ")}]`;
   byId("card").replaceChildren(
@@ -70,11 +83,11 @@ function showCard({ source, version, base, card }) {
       ]),
     ),
     table(
-      ["Stringency", "Cut-off", `Share of ${base}s called, in ${measuredOn}`, "Known sites found", "Enrichment over chance"],
+      ["Stringency", "Cut-off", `Share of ${base}s called, in ${measuredOn}`, "Known sites found", "Enrichment [95% interval]"],
       Object.entries(card.stringencies).map(([name, each]) => [
-        name, each.score.toFixed(3), percent(shareCalled(each)), percent(each.recall), each.enrichment?.toFixed(1) ?? "",
+        name, each.score.toFixed(3), percent(shareCalled(each)), sitesFound(each), enrichment(each),
       ]),
     ),
-    element("p", {}, card.caveat),
+    ...[...card.notes, card.caveat].map((sentences) => element("p", {}, sentences)),
   );
 }
