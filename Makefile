@@ -4,6 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 DEV := .venv/installed-dev
 UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+READ_CHAMPION := $(BIN)/python -c "import json, sys; print(json.loads(sys.stdin.read() or sys.exit(1))['champion'])"
 
 export PATH := $(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY ?= true
@@ -43,8 +44,8 @@ ui: $(INSTALLED)
 
 serve: $(INSTALLED)
 	@# Registers the shipped model if there is no champion, and mends the store's paths if the folder has moved.
-	@$(BIN)/fourmc promote --species "$(SPECIES)" --keep > /dev/null
-	$(BIN)/mlflow models serve -m "models:/fourmc-$(SPECIES)@champion" --env-manager local
+	champion=$$($(BIN)/fourmc promote --species "$(SPECIES)" --keep --json | $(READ_CHAMPION)) && \
+		$(BIN)/mlflow models serve -m "$$champion" --env-manager local
 
 test: $(DEV)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
@@ -67,3 +68,5 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 lock:
 	$(LOCK) -o requirements.txt
 	$(LOCK) --extra cluster --extra dev --constraint requirements.txt -o requirements-dev.txt
+	sed -i.old "s/^# requirements.txt .*/# requirements.txt $$(openssl sha256 -r requirements.txt | cut -d' ' -f1)/" conda.yaml
+	rm conda.yaml.old

@@ -8,7 +8,7 @@ from mlflow.pyfunc import PythonModel
 
 
 class Nothing(PythonModel):
-    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:  # noqa: ARG002
         return [0] * len(model_input)
 
 

@@ -35,7 +35,7 @@ class Usage:
         return json.loads(self.output)
 
 
-def timed(*command: object, on_line: Callable[[str, float], None] = lambda line, megabytes: None) -> Usage:
+def timed(*command: object, on_line: Callable[[str, float], None] = lambda _line, _megabytes: None) -> Usage:
     """`on_line` gets each line of standard error, with the memory in use when it came."""
     sizes, lines = [0.0], []
 

@@ -55,6 +55,8 @@ def print_result(result: "Result", as_json: bool) -> None:
     if result.assessment:
         if baseline:
             print(f"The motifs alone are those of the training part:\n{motifs_table(result.assessment.motifs)}")
+        if rule := result.assessment.neighbour_rule:
+            print(f'The best single neighbouring base, "{rule.rule}", has accuracy {rule.metrics.describe("acc")}.')
         for recall, rate in result.assessment.false_calls_per_megabase.items():
             print(f"False calls per megabase at recall {recall}: {rate:,.0f}")
     say(f"Run {result.run_id}" + (f", model {result.model}" if result.model else ""))
@@ -95,8 +97,8 @@ def print_import(imported: "Imported", as_json: bool) -> None:
     dropped = {"dropped_rows": imported.dropped_rows, "dropped_sites": imported.dropped_sites}
     if as_json:
         about = {"dataset": dataset.name, "species": dataset.species, "mark": dataset.mark}
-        about |= {"digest": dataset.digest, "version": imported.version}
-        print_json(about | counts | dropped | {"motifs": list(map(vars, imported.motifs))})
+        content = {"digest": dataset.digest, "version": imported.version}
+        print_json(about | content | counts | dropped | {"motifs": list(map(vars, imported.motifs))})
         return
     for kind, reasons in zip(("rows dropped", "sites left out"), dropped.values(), strict=True):
         for reason, count in reasons.items():

@@ -75,7 +75,7 @@ class _StandardError(logging.Handler):
 @contextmanager
 def _unwinding_when_terminated() -> Iterator[None]:
     """Schedulers end a job with SIGTERM, which would otherwise leave partial files and running runs behind."""
-    former = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    former = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         yield
     finally:

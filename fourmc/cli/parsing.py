@@ -26,6 +26,16 @@ class StrictCommand(TyperCommand):
                 ctx.fail(f"{option.opts[0]} is given {count} times. Give it once.")
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: Any) -> Any:
+        """Under `mlflow run`, an output file is also an artifact of the project's run."""
+        result, output = super().invoke(ctx), ctx.params.get("output")
+        if "MLFLOW_RUN_ID" in os.environ and output and Path(output).is_file():
+            from fourmc.tracking.session import open_session
+
+            with open_session() as session:
+                session.store.client.log_artifact(os.environ["MLFLOW_RUN_ID"], output)
+        return result
+
 
 def take_debug(arguments: list[str]) -> bool:
     """Remove `--debug`, which may stand anywhere, and say whether it was on."""

@@ -7,6 +7,7 @@ recorded, as 32-bit hashes. Hashes can collide, so beside half a million windows
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -15,14 +16,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from fourmc.data.dataset import Labels
-from fourmc.data.overlap import OVERLAP
-from fourmc.sequence import AMBIGUOUS, WINDOW, Codes, Windows, kmer_codes, reverse_complement
+from fourmc.data.overlap import OVERLAP, canonical_kmers
+from fourmc.sequence import AMBIGUOUS, WINDOW, Codes, Windows
 
 Arrays = dict[str, np.ndarray]
 
 _KMERS_PER_WINDOW = WINDOW - OVERLAP + 1
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: the product's top bits depend on every base.
-_CHUNK = 1 << 15
+_CHUNK = 1 << 13
+_PREFIX_SHIFT = 8
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,9 @@ class HashedWindows:
         seen = np.zeros(len(windows), bool)
         for start in range(0, len(windows), _CHUNK):
             kmers = _canonical_kmers(windows[start : start + _CHUNK])
-            hits = _among(_hashed(kmers), self.hashes)
-            hits[hits] = ~_among(kmers[hits], self.exceptions)
+            hashes = _hashed(kmers)
+            hits = self._prefixes[hashes >> _PREFIX_SHIFT]
+            hits[hits] = _among(hashes[hits], self.hashes) & ~_among(kmers[hits], self.exceptions)
             seen[start : start + _CHUNK] = hits.any(axis=1)
         return seen
 
@@ -76,6 +79,17 @@ class HashedWindows:
     def unpack(cls, name: str, arrays: Mapping[str, np.ndarray]) -> tuple[Self, ...]:
         count = sum(key.startswith(f"{name}.") and key.endswith(".gaps") for key in arrays)
         return tuple(cls._from_arrays(f"{name}.{number}.", arrays) for number in range(count))
+
+    @cached_property
+    def _prefixes(self) -> Labels:
+        """Which top 24 bits occur. That rules out most hashes with one look, where a search takes twenty."""
+        found = np.zeros(1 << 32 - _PREFIX_SHIFT, bool)
+        found[self.hashes >> _PREFIX_SHIFT] = True
+        return found
+
+    def __reduce__(self) -> tuple[type[Self], tuple[np.ndarray, np.ndarray]]:
+        """A worker is not sent the table of prefixes."""
+        return type(self), (self.hashes, self.exceptions)
 
     def _to_arrays(self, prefix: str) -> Arrays:
         """The gaps between the hashes are small, so with their bytes laid out by significance they compress well."""
@@ -101,9 +115,8 @@ def _landmarks(rows: Codes, clear: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def _canonical_kmers(rows: Codes) -> NDArray[np.uint64]:
-    forward = kmer_codes(rows, OVERLAP)
-    reverse = kmer_codes(reverse_complement(rows), OVERLAP)[:, ::-1]
-    return np.minimum(forward, reverse).astype(np.uint64)
+    """Shape (n, length - 19). One that holds an ambiguous base means nothing."""
+    return np.stack(list(canonical_kmers(rows & 3)), axis=1)
 
 
 def _hashed(kmers: NDArray[np.uint64]) -> NDArray[np.uint32]:

@@ -59,14 +59,15 @@ def _sorted_entries(windows: Windows) -> NDArray[np.uint64]:
     for start in range(0, len(windows), _CHUNK):
         chunk = windows[start : start + _CHUNK]
         rows = np.arange(start, start + len(chunk), dtype=np.uint64)
-        for offset, kmers in enumerate(_canonical_kmers(chunk)):
+        for offset, kmers in enumerate(canonical_kmers(chunk)):
             entries[offset, start : start + _CHUNK] = kmers << _ROW_BITS | rows
     flat = entries.ravel()
     flat.sort()
     return flat
 
 
-def _canonical_kmers(windows: Windows) -> Iterator[NDArray[np.uint64]]:
+def canonical_kmers(windows: Windows) -> Iterator[NDArray[np.uint64]]:
+    """At each offset in turn, every row's 20-mer or its reverse complement, whichever is less."""
     forward = reverse = np.zeros(len(windows), np.uint64)
     for position, bases in enumerate(windows.T.astype(np.uint64, order="C")):
         forward = (forward << 2 | bases) & (4**OVERLAP - 1)

@@ -15,8 +15,14 @@ from fourmc.evaluation.paired import lead
 from fourmc.models.predictor import Predictor
 from fourmc.sequence import Windows
 
-_MOST_GENOME_WINDOWS = 20_000  # Two hundred of them then pass a cut-off of 1%.
-_FEWEST_GENOME_WINDOWS = 2_000
+_FEWEST_GENOME_WINDOWS = 2_000  # Twenty of them then pass a cut-off of 1%.
+
+
+@dataclass(frozen=True, eq=False)
+class Genome:
+    """A sample of the sites in a genome's held-out stretches."""
+
+    windows: Windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +31,7 @@ class Validation:
 
     dataset: str
     examples: Examples
-    genome: Windows | None = None
+    genome: Genome | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +41,21 @@ class Candidate:
     seen: Seen | None  # None if nothing is left that could tell.
     # It may take a download, so it is asked for only when needed. A bundle that came without its data has none.
     validation: Callable[[], Validation | None]
-    _scores: dict[Validation, Scores] = field(default_factory=dict)
+    _scores: dict[Validation | Genome, Scores] = field(default_factory=dict)
 
-    def scores(self, validation: Validation) -> Scores:
-        if validation not in self._scores:
-            self._scores[validation] = self.predictor.score(validation.examples.windows)
-        return self._scores[validation]
+    def scores(self, of: Validation | Genome) -> Scores:
+        """NaN for a window that cannot fairly score it."""
+        if of not in self._scores:
+            windows = of.windows if isinstance(of, Genome) else of.examples.windows
+            is_fair = np.zeros(len(windows), bool)
+            if self.seen and isinstance(of, Genome):
+                is_fair = ~self.seen.fitted.overlaps(windows)
+            elif self.seen:
+                is_fair = ~self.seen.unfair("validation", windows)
+            self._scores[of] = np.full(len(windows), np.nan)
+            if is_fair.any():
+                self._scores[of][is_fair] = self.predictor.score(windows[is_fair])
+        return self._scores[of]
 
 
 Model = TypeVar("Model", bound=Candidate)
@@ -83,29 +98,24 @@ class Rule:
 
 def _figures(challenger: Candidate, holder: Candidate, validation: Validation) -> Iterator[Figure]:
     """On the windows that are fair to both, unless those are too few."""
-    if not challenger.seen or not holder.seen:
+    scores = np.array([challenger.scores(validation), holder.scores(validation)])
+    is_fair = ~np.isnan(scores).any(axis=0)
+    examples, scores = validation.examples[is_fair], scores[:, is_fair]
+    if not examples.can_score:
         return
-    models, windows = (challenger, holder), validation.examples.windows
-    is_fair = ~challenger.seen.unfair("validation", windows) & ~holder.seen.unfair("validation", windows)
-    fair = validation.examples[is_fair]
-    if not fair.can_score:
-        return
-    scores = [each.scores(validation)[is_fair] for each in models]
-    yield _figure(validation.dataset, fair, scores, ranking_metric(validation.examples))
+    yield _figure(validation.dataset, examples, scores, ranking_metric(validation.examples))
     if validation.genome is None:
         return
-    genome = validation.genome[~(challenger.seen.fitted | holder.seen.fitted).overlaps(validation.genome)]
-    genome = np.random.default_rng(0).permutation(genome)[:_MOST_GENOME_WINDOWS]
-    if len(genome) >= _FEWEST_GENOME_WINDOWS:
-        examples = Examples.join([fair[fair.labels], Examples(genome, np.zeros(len(genome), bool))])
-        scores = [
-            np.concatenate([own[fair.labels], each.predictor.score(genome)])
-            for own, each in zip(scores, models, strict=True)
-        ]
-        yield _figure(validation.dataset, examples, scores, "genome recall")
+    on_genome = np.array([challenger.scores(validation.genome), holder.scores(validation.genome)])
+    is_fair = ~np.isnan(on_genome).any(axis=0)
+    if is_fair.sum() >= _FEWEST_GENOME_WINDOWS:
+        genome = Examples(validation.genome.windows[is_fair], np.zeros(is_fair.sum(), bool))
+        scores = np.hstack([scores[:, examples.labels], on_genome[:, is_fair]])
+        yield _figure(validation.dataset, Examples.join([examples[examples.labels], genome]), scores, "genome recall")
 
 
-def _figure(dataset: str, examples: Examples, scores: Sequence[Scores], metric: PairedMetric) -> Figure:
+def _figure(dataset: str, examples: Examples, scores: Scores, metric: PairedMetric) -> Figure:
+    """`scores` has a row for each of the two models."""
     found = lead(examples.labels, scores[0], scores[1], held_out_groups(examples, "overlap-aware"), metric)
     return Figure(**dict(found), dataset=dataset, windows=len(examples), positives=examples.positives)
 

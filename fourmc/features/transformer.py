@@ -18,7 +18,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     def __init__(self, encoding: str = "binary") -> None:
         self.encoding = encoding
 
-    def fit(self, sequences: Iterable[str], y: object = None) -> Self:
+    def fit(self, sequences: Iterable[str], y: object = None) -> Self:  # noqa: ARG002
         return self
 
     def transform(self, sequences: Iterable[str]) -> Features:
@@ -28,7 +28,7 @@ class Encoder(TransformerMixin, BaseEstimator):
             raise UserError(f"Window {index + 1} cannot be encoded: {note}.")
         return encode_windows(parsed.windows, self.encoding)
 
-    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:  # noqa: ARG002
         return np.array(column_names(self.encoding), object)
 
     def __sklearn_tags__(self) -> Tags:

@@ -55,7 +55,7 @@ class Graph:
         scores = self._session.run(None, inputs)[1].reshape(len(features), -1)[:, -1].astype(np.float64)
         return log_odds(scores) if self.is_probability else scores
 
-    def check(self, width: int) -> None:
+    def check(self, width: int) -> None:  # noqa: ARG002
         require_arrays(self, np.uint8, graph=(len(self.graph),))
         require_arrays(self, np.bool_, is_probability=())
 
@@ -87,7 +87,7 @@ class Estimator:
     def logits(self, features: Features) -> Values:
         return estimator_logits(self._estimator, features)
 
-    def check(self, width: int) -> None:
+    def check(self, width: int) -> None:  # noqa: ARG002
         require_arrays(self, np.uint8, archive=(len(self.archive),))
 
     def holds_windows(self) -> bool:

@@ -45,6 +45,7 @@ def model_card(
         f"Its default stringency is {card.default_stringency}, with a cut-off of {default.score:.4f}. "
         f"{describe_worth(card, default)}"
     )
+    yield from card.notes
     if reason:
         yield reason
     if contest:
@@ -76,7 +77,7 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[B
     yield (
         f"The score is the {metric.upper()} on {validation.windows:,} validation windows ({validation.split}) and, "
         "for a model with folds, on its out-of-fold windows too. A trial has no test metrics. "
-        "Genome recall is the share of validation sites found while calling 1% of held-out real genome."
+        "Genome recall is the share of validation sites found while calling 1% of a held-out genome."
     )
     yield pd.DataFrame(
         {

@@ -4,21 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
+import numpy as np
+
 from fourmc.data.dataset import Dataset
 from fourmc.data.genomes import genome_files, load_genome_sample, site_windows
 from fourmc.data.partition import Partition
 from fourmc.data.species import catalogue_species
 from fourmc.evaluation.metrics import metric_for
-from fourmc.evaluation.promotion import Candidate, Validation
+from fourmc.evaluation.promotion import Candidate, Genome, Validation
 from fourmc.models.card import ModelCard
 from fourmc.options import DataConfig
-from fourmc.sequence import Windows
 from fourmc.tracking.loading import Location
 from fourmc.tracking.models import StoredModel, find_model, has_files, short_name
 from fourmc.tracking.partitions import divide, own_data, seen_by
 from fourmc.tracking.store import FINISHED, WITH_MODEL, Store
 from fourmc.tracking.tags import Tag
 
+_GENOME_WINDOWS = 40_000  # Benchmarks draw on the same stretches, so half of them may have been seen.
 _NOT_LEAKY = "params.split != 'random'"  # Such a model's validation windows overlap its training.
 # A score with out-of-fold windows and one without are not on one scale, so each kind has its own best.
 _KINDS = (("metrics.cv_auc >= 0", "score"), ("params.folds = '0'", "validation_score"))
@@ -74,21 +76,21 @@ def candidate(store: Store, location: Location) -> StoredCandidate:
 
 
 def dataset_validation(store: Store, dataset: Dataset) -> Validation:
-    return _validation(divide(store.library, DataConfig(dataset.name)))
+    return _validation(store, divide(store.library, DataConfig(dataset.name)))
 
 
 def _own_validation(store: Store, location: Location, card: ModelCard) -> Validation | None:
     partition = own_data(store, location, card)
-    return _validation(partition) if partition else None
+    return _validation(store, partition) if partition else None
 
 
-def _validation(partition: Partition) -> Validation:
-    info = partition.info
-    return Validation(info.dataset, partition.validation, _genome(catalogue_species(info.species), info.mark))
-
-
-def _genome(species: str, mark: str) -> Windows | None:
-    return site_windows(load_genome_sample(species).validation, mark) if species in genome_files() else None
+def _validation(store: Store, partition: Partition) -> Validation:
+    info, kept = partition.info, store.library.divided
+    species = catalogue_species(info.species)
+    if species in genome_files() and (species, info.mark) not in kept:
+        windows = site_windows(load_genome_sample(species).validation, info.mark)
+        kept[species, info.mark] = Genome(np.random.default_rng(0).permutation(windows)[:_GENOME_WINDOWS])
+    return Validation(info.dataset, partition.validation, kept.get((species, info.mark)))
 
 
 def _best(store: Store, tags: dict[Tag, str], conditions: list[str], metric: str) -> list[StoredModel]:

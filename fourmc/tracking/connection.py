@@ -23,6 +23,7 @@ from fourmc.tracking.workspace import Workspace, sqlite_uri
 _CONNECT_SECONDS = 5
 _MOST_COLLISIONS = 4
 _WRITE_VERSION_OFFSET = 18  # In the header of a SQLite file.
+_S3_PACKAGES = ("boto3", "botocore")
 _MISSING = "RESOURCE_DOES_NOT_EXIST"
 # By what the cause says.
 _REMEDIES = {
@@ -44,6 +45,14 @@ def store_errors() -> Iterator[None]:
         cause = str(error).strip().splitlines()[0][:300].rstrip(".")
         remedy = next((text for sign, text in _REMEDIES.items() if sign in cause.lower()), "--debug shows where.")
         raise UserError(f"The store failed: {cause}. {remedy}") from error
+    except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] not in _S3_PACKAGES:
+            raise
+        raise UserError("Artifacts under s3:// need boto3. Install fourmc with its `s3` extra.") from error
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in _S3_PACKAGES:
+            raise
+        raise UserError(f"The artifact store failed: {error}. Check its address and your AWS credentials.") from error
 
 
 def is_missing(error: MlflowException) -> bool:

@@ -37,7 +37,7 @@ class Library:
     workspace: Workspace = field(default_factory=Workspace.find)
     # What has been read so far. It goes along to a worker, which may not see this disk.
     loaded: dict[str, Dataset] = field(default_factory=dict)
-    divided: dict[Any, Any] = field(default_factory=dict)  # Partitions, which take seconds for a methylome.
+    divided: dict[Any, Any] = field(default_factory=dict)  # Partitions and genome samples, which take seconds.
 
     def entries(self) -> list[DatasetEntry]:
         entries = []

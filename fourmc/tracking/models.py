@@ -15,6 +15,7 @@ from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from pydantic import ValidationError
 
 from fourmc.data.seen import SEEN_FILE, Seen
 from fourmc.errors import UserError
@@ -50,7 +51,11 @@ class StoredModel:
 
 
 def log_model(
-    run: Run, predictor: Predictor, tags: Mapping[Any, str], metrics: Mapping[str, float], seen: Seen | None = None
+    run: Run,
+    predictor: Predictor,
+    tags: Mapping[Any, str],
+    metrics: Mapping[str, float | None],
+    seen: Seen | None = None,
 ) -> StoredModel:
     """`seen` is for a model whose partition is not here. The run's tag comes last, so a half model never competes."""
     client, card = run.store.client, predictor.card
@@ -101,7 +106,10 @@ def model_card(store: Runs, model: StoredModel) -> ModelCard:
     """Without the cost of loading the model."""
     with tempfile.TemporaryDirectory() as folder:
         path = _repository(store, model).download_artifacts(f"{BUNDLE_FOLDER}/card.json", folder)
-        return ModelCard.model_validate_json(Path(path).read_bytes())
+        try:
+            return ModelCard.model_validate_json(Path(path).read_bytes())
+        except ValidationError as error:
+            raise UserError(f"The card of the model {model.id} is damaged. Restore it, or delete the model.") from error
 
 
 @contextmanager

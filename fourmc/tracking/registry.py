@@ -9,7 +9,6 @@ from functools import partial
 
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
-from pydantic import ValidationError
 
 from fourmc.data.species import Target
 from fourmc.errors import UserError
@@ -55,7 +54,7 @@ def champions(store: Store, species: str = "") -> dict[str, Version]:
 def target(store: Store, version: Version) -> Target:
     mark = version.model.tags.get(Tag.MARK)
     if mark is None and has_files(store, version.model):
-        with suppress(ValidationError):  # Whoever loads the model is told what is wrong with it.
+        with suppress(UserError):  # Whoever loads the model is told what is wrong with it.
             mark = model_card(store, version.model).mark
     return target_of(version.name, mark or MARK)
 

@@ -9,7 +9,6 @@ from mlflow.entities import Run as MlflowRun
 from fourmc.data.partition import Partition, PartitionInfo
 from fourmc.evaluation.assessment import Assessment
 from fourmc.evaluation.crossval import CrossValidation
-from fourmc.evaluation.thresholds import genome_recall
 from fourmc.models.card import METRICS, Metrics
 from fourmc.options import FitConfig
 from fourmc.tracking.datasets import log_datasets
@@ -103,9 +102,7 @@ def log_trained(run: Run, trained: Trained, partition: Partition, assessment: As
     if assessment:
         predictor = predictor.with_metrics({"test": assessment.metrics})
     summary = {name: getattr(trained, name) for name in ("validation_score", "windows_per_second", "fit_seconds")}
-    sites = partition.fair.validation.labels
-    if (recall := genome_recall(predictor.card, trained.validation_scores[sites])) is not None:
-        summary["genome_recall"] = recall
+    summary["genome_recall"] = predictor.card.genome_recall
     model = log_model(run, predictor, {Tag.PARTITION: partition.key, Tag.DEVICE: trained.device}, summary)
     log_metrics(run, trained.predictor.card.metrics, model.id)
     run.log(series={"score": {FINAL_STEP: trained.score}}, model_id=model.id)

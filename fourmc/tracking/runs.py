@@ -27,6 +27,7 @@ from fourmc.tracking.workspace import Workspace
 FINISHED = "attributes.status = 'FINISHED'"
 WITH_MODEL = f"tags.`{Tag.MODEL}` LIKE 'm-%'"
 _PAGE = 1000
+_KIND_TAG, _TRAINING = "mlflow.experimentKind", "custom_model_development"
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,11 @@ class Runs:
         """The run that `mlflow run` made for this command."""
         run_id = os.environ.get("MLFLOW_RUN_ID")
         return self.handle(self.client.get_run(run_id)) if run_id else None
+
+    def show_as_training(self, experiment_id: str) -> None:
+        """The UI opens an experiment of no kind, such as `mlflow run` creates, in its empty view for GenAI."""
+        if _KIND_TAG not in self.client.get_experiment(experiment_id).tags:
+            despite_collisions(lambda: self.client.set_experiment_tag(experiment_id, _KIND_TAG, _TRAINING))
 
     def under(self, run: Run, tags: Mapping[Any, str] = {}) -> Self:
         return replace(self, parent=(run.id, run.experiment_id), tags={**self.tags, **tags})
@@ -182,8 +188,14 @@ class Runs:
             while experiment := self.client.get_experiment_by_name(name := next(names)):
                 if experiment.lifecycle_stage != "deleted":
                     return experiment.experiment_id
-            kind = {"mlflow.experimentKind": "custom_model_development"}
-            return self.client.create_experiment(name, self.workspace.artifact_location(name), kind)
+            try:
+                location = self.workspace.artifact_location(name)
+                return self.client.create_experiment(name, location, {_KIND_TAG: _TRAINING})
+            except MlflowException:
+                # The lock holds on this machine only, so another may have created it since.
+                if not (experiment := self.client.get_experiment_by_name(name)):
+                    raise
+                return experiment.experiment_id
 
 
 @cache

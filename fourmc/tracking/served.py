@@ -23,7 +23,7 @@ class ServedPredictor(PythonModel):
         self._predictor.call([])  # Compile now, not in the first request.
         _keep_inputs_as_sent()
 
-    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:  # noqa: ARG002
         # A tensor of one column arrives with each window in a list of its own.
         cells = model_input.to_numpy()[:, 0].tolist()
         windows = [cell[0] if type(cell) is list and len(cell) == 1 else cell for cell in cells]

@@ -21,5 +21,6 @@ class Store(Runs):
         workspace = Workspace.find()
         store = cls(workspace, library=Library(workspace))
         if project_run := store.project_run():
+            store.show_as_training(project_run.experiment_id)
             return store.under(project_run)
         return store

@@ -80,7 +80,7 @@ def unseen_sites(stretches: Codes, partition: Partition) -> Windows:
 
 
 @lru_cache(maxsize=8)
-def _validation_stretches(entry: GenomeFile, folder: Path) -> Codes | None:
+def _validation_stretches(entry: GenomeFile, folder: Path) -> Codes | None:  # noqa: ARG001
     """A search asks once for each trial, and should neither read nor miss the genome so often."""
     try:
         return load_genome_sample(entry.species).validation

@@ -29,7 +29,7 @@ def create_app() -> FastAPI:
     app = FastAPI(title="fourmc", version=__version__, docs_url=None, redoc_url=None, servers=[{"url": "."}])
 
     @app.exception_handler(UserError)
-    def refuse(request: Request, error: UserError) -> Response:
+    def refuse(request: Request, error: UserError) -> Response:  # noqa: ARG001
         return JSONResponse({"message": str(error)}, _STATUSES.get(type(error), 400))
 
     @app.exception_handler(RequestValidationError)
@@ -37,7 +37,7 @@ def create_app() -> FastAPI:
         return refuse(request, UserError("; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())))
 
     @app.exception_handler(ClientDisconnect)
-    def drop_upload(request: Request, error: ClientDisconnect) -> Response:
+    def drop_upload(request: Request, error: ClientDisconnect) -> Response:  # noqa: ARG001
         return refuse(request, UserError("The upload was cut off."))
 
     app.include_router(create_router())

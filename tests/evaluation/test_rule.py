@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from fourmc.data.seen import Seen, WindowSet
 from fourmc.evaluation.paired import Scored, lead, over_groups
-from fourmc.evaluation.promotion import Candidate, Rule, Validation
+from fourmc.evaluation.promotion import Candidate, Genome, Rule, Validation
 from tests.toys import planted_examples, random_windows
 
 ERROR = 0.04  # 1 - AUC, as on the main benchmarks.
@@ -77,7 +77,7 @@ def test_the_winner_has_beaten_the_model_in_use_and_not_only_another_challenger(
 
 
 def test_a_better_auc_does_not_make_up_for_a_worse_genome_recall():
-    genome = random_windows(6000, seed=9)
+    genome = Genome(random_windows(6000, seed=9))
     own, labels = Validation("first", FIRST.examples, genome), FIRST.examples.labels
 
     def scorer(error, genome_shift):
@@ -100,7 +100,7 @@ def test_a_student_need_only_be_as_good_as_its_teacher(error, expected):
 
 def test_windows_that_either_has_seen_are_left_out_and_a_model_of_unknown_windows_keeps_its_place():
     examples = FIRST.examples
-    perfect = {examples.windows[0].tobytes(): examples.labels.astype(float)}
+    perfect = {examples.windows[1500].tobytes(): examples.labels[1500:].astype(float)}
     (champion,) = simulated([(ERROR, ERROR)], 0, [FIRST])
     seen = Seen(WindowSet(examples.windows[:1000]), test=WindowSet(examples.windows[1000:1500]))
     rule = Rule()

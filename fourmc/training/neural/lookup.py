@@ -63,7 +63,7 @@ class LookupSettings(AnnealedSettings):
     def fit_network(self, job: FitJob) -> FittedNetwork:
         if job.initial_weights and not job.teacher:
             return self.fit_stages([(job.train.windows, job.train.labels)], job)
-        teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda epoch: None)).export()
+        teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda _epoch: None)).export()
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
         logits = drawn_logits(teacher, windows, np.random.default_rng(job.seed))

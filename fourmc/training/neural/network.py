@@ -95,7 +95,7 @@ class NetworkSettings(Settings):
     def build(self) -> keras.Model:
         """A new model from one-hot windows to a logit."""
 
-    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
+    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:  # noqa: ARG002
         return keras.optimizers.Adam(rate)
 
     def device(self) -> str:
