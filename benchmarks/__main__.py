@@ -21,6 +21,7 @@ GROUPS = (
     "comparing",
     "jobs",
     "stores",
+    "sharing",
     "methylomes",
     "serving",
 )

@@ -1,14 +1,15 @@
 """Near-empty trials are logistic regressions on four columns of 200 simulated windows, each logged with its model.
-The rate is that of the second half of 60 trials. The large store has that search's runs copied up to 10,000."""
+The rate is that of the second half of 60 trials. The large store has that search's runs copied up to 10,000, and 200
+datasets."""
 
 import contextlib
 import os
+import sqlite3
 import time
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
-
-from mlflow.entities import Metric, Param
 
 from benchmarks.page import Row
 from benchmarks.timing import command, timed
@@ -18,7 +19,7 @@ from fourmc.tracking.tags import Tag
 from tests.processes import FOURMC, MLFLOW, postgres_server, serving
 from tests.toys import planted_dataset
 
-_TRIALS, _RUNS = 60, 10_000
+_TRIALS, _RUNS, _DATASETS = 60, 10_000, 200
 _SEARCH = f"search --dataset toy --arch logistic-regression --set encoding=nac --trials {_TRIALS} --folds 0 --jobs 1"
 _COMMANDS = ("models", "promote --species simulated", "report", "clean")
 
@@ -32,13 +33,17 @@ def _trials_per_second() -> float:
 
 def _fill(store: Store) -> None:
     """The copies have every figure and tag, but only the originals own a model."""
-    trials = list(store.runs({Tag.KIND: "trial"}))
-    for number in range(_TRIALS, _RUNS):
-        info, data = trials[number % _TRIALS].info, trials[number % _TRIALS].data
-        labels = {name: value for name, value in data.tags.items() if name != Tag.MODEL}
-        run_id = store.client.create_run(info.experiment_id, tags=labels).info.run_id
-        metrics = [Metric(name, value, 0, 0) for name, value in data.metrics.items()]
-        store.client.log_batch(run_id, metrics, [Param(*each) for each in data.params.items()])
+    for number in range(_DATASETS - 1):
+        store.library.add(planted_dataset(100, number, f"other{number}", f"other{number}"))
+    trials = [run.info.run_id for run in store.runs({Tag.KIND: "trial"})]
+    copies = [(uuid.uuid4().hex, trials[number % _TRIALS]) for number in range(_TRIALS, _RUNS)]
+    # Through MLflow's client this would take minutes.
+    with contextlib.closing(sqlite3.connect("mlflow.db")) as database, database:
+        for table in ("runs", "params", "tags", "metrics", "latest_metrics"):
+            names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+            columns = ", ".join("?" if name == "run_uuid" else f'"{name}"' for name in names)
+            kept = f" AND key != '{Tag.MODEL}'" if table == "tags" else ""
+            database.executemany(f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE run_uuid = ?{kept}", copies)
 
 
 def measure() -> Iterator[Row]:
@@ -48,14 +53,15 @@ def measure() -> Iterator[Row]:
     small = [command(*each.split()).seconds for each in _COMMANDS]
     _fill(Store.open())
     for each, seconds in zip(_COMMANDS, small, strict=True):
-        yield Row(f"{each}, {_RUNS:,} runs", command(*each.split()).seconds, "s", (f"{_TRIALS} runs", seconds))
+        large, most = command(*each.split()).seconds, 2 if each in _COMMANDS[:2] else None
+        yield Row(f"{each}, {_RUNS:,} runs", large, "s", (f"{_TRIALS} runs", seconds), at_most=most)
 
     Path("served").mkdir()
     with (
         contextlib.chdir("served"),
         postgres_server() as create,
         serving(*MLFLOW, "server", "--backend-store-uri", create("tracking"), "--workers", 1) as server,
-        mock.patch.dict(os.environ, MLFLOW_TRACKING_URI=str(server.base_url), FOURMC_STUDY_URI=create("studies")),
+        mock.patch.dict(os.environ, MLFLOW_TRACKING_URI=str(server.base_url)),
     ):
         served = _trials_per_second()
     yield Row("near-empty trials through a server on PostgreSQL", served, "trials/s", ("SQLite", on_sqlite))
