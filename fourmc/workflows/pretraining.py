@@ -11,6 +11,7 @@ from fourmc.errors import unknown
 from fourmc.options import BASE, Option, TrainingConfig
 
 if TYPE_CHECKING:
+    from fourmc.commands.other_species import OtherSpeciesResult
     from fourmc.commands.pretrain import PretrainResult
     from fourmc.commands.ship import ShipResult
 
@@ -64,10 +65,12 @@ def ship(
     ] = None,
     rerun: o.Rerun = False,
 ) -> "ShipResult":
-    """Distil the base into a lookup network for one of the catalogue's species.
+    """Distil the base into a lookup network for one of the catalogue's species, or `SPECIES:MARK`.
+
+    A model that is no better than calling by one neighbouring base is refused.
 
     Example:
-        >>> workflows.ship("E.coli", fine_tuning={"epochs": 3}, bundles="models").genome.recall
+        >>> workflows.ship("E.coli", fine_tuning={"epochs": 3}, bundles="models").calls.found
     """
     from fourmc.commands.distil import write_bundle
     from fourmc.commands.ship import ship
@@ -85,3 +88,22 @@ def ship(
         if bundles:
             write_bundle(result.model, Path(bundles))
         return result
+
+
+@command
+def other_species(
+    species: o.Species,
+    *,
+    bundles: Annotated[o.File, Option("The folder to which `ship` wrote the models.", cli_type=Path)],
+    rerun: o.Rerun = False,
+) -> "OtherSpeciesResult":
+    """Score the other species' models on one model's test part, and write what they reach on its card.
+
+    Example:
+        >>> workflows.other_species("E.coli", bundles="models").other_species.own_share
+    """
+    from fourmc.commands.other_species import other_species
+    from fourmc.tracking.session import open_session
+
+    with open_session(rerun=rerun) as session:
+        return other_species(session, species, Path(bundles))

@@ -1,19 +1,25 @@
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from fourmc.data.catalogue import target_of
 from fourmc.data.dataset import Examples
+from fourmc.data.partition import partition
 from fourmc.data.species import Target
+from fourmc.data.words import Word
 from fourmc.evaluation.metrics import ranking_score
-from fourmc.sequence import FLANK, WINDOW, one_hot
+from fourmc.models.scorer import sigmoid
+from fourmc.sequence import FLANK, WINDOW, encode, one_hot
+from fourmc.training.background import fit_cutoffs
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings, weights_of
+from fourmc.training.neural.pretrained.motifs import with_motifs_called
 from fourmc.training.neural.pretrained.pretraining import pretrain
 from fourmc.training.neural.pretrained.students import StudentRecipe, fit_student, fit_teacher
 from fourmc.training.neural.pretrained.tasks import NO_TASK, draw_epoch, swap_flanks, task_names
 from tests.corpora import toy_corpus
-from tests.toys import random_windows
+from tests.toys import planted_dataset, random_windows
 
 SMALL = BaseSettings(filters=8, blocks=1, dense_units=8, dropout=0, epochs=3, batch_size=64, bfloat16=False)
 
@@ -99,3 +105,24 @@ def test_a_student_follows_its_teacher(base, corpus):
     validation = corpus.partitions["li2020/E.coli"].validation
     assert student.weights.pairs.shape == (WINDOW - 1, 16, 32)
     assert np.corrcoef(student.logits(validation.windows), teacher.logits(validation.windows))[0, 1] > 0.9
+
+
+def test_a_motif_that_a_teacher_ranks_low_is_lifted_past_the_cut_off_and_no_further():
+    dataset = planted_dataset(20_000, name="lv2020/F.vesca", species="F.vesca")
+    dataset.examples.windows[:] = random_windows(20_000)
+    dataset.examples.windows[np.flatnonzero(dataset.examples.labels)[::20], FLANK - 3 : FLANK + 2] = encode(b"ACCCT")
+    parts, teacher = (
+        partition(dataset),
+        SimpleNamespace(logits=lambda windows: windows[:, :10] @ np.linspace(-0.3, 0.3, 10)),
+    )
+    motif, sites = Word("ACCCT", 3), parts.validation.windows[parts.validation.labels]
+
+    def share_called(scorer):
+        scores = sigmoid(scorer.logits(parts.validation.windows).astype(float))
+        cutoffs = fit_cutoffs(parts, scores, lambda windows: sigmoid(scorer.logits(windows).astype(float)))
+        return np.mean(sigmoid(scorer.logits(sites[motif.matches(sites)])) >= cutoffs.stringencies["medium"].score)
+
+    lifted = with_motifs_called(teacher, parts.train, parts)
+    assert list(lifted.bonuses) == [motif]
+    assert share_called(teacher) < 0.1
+    assert 0.5 < share_called(lifted) < 0.9

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fourmc import workflows
-from fourmc.commands import base_candidate, fine_tune, pretrain, ship
+from fourmc.commands import base_candidate, fine_tune, other_species, pretrain, ship
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.hashes import HashedWindows
 from fourmc.data.partition import partition
@@ -124,12 +124,13 @@ def test_on_large_data_a_base_that_does_not_lead_is_only_screened(store, base_ha
 def test_the_audit_says_that_simulated_windows_are_not_genomic(store, cli):
     said = cli("data", "audit", "toy").out
     assert "The negatives do not look like genomic DNA" in said
+    assert 'The best single neighbouring base, "+' in said
     assert "outer flanks alone scores an AUC of 0." in said
 
 
 def test_an_experiment_rebuilds_a_base_and_a_shipped_model(store, folder, monkeypatch):
     corpus = toy_corpus()
-    for module in (pretrain, ship):
+    for module in (pretrain, ship, other_species):
         monkeypatch.setattr(module, "shared_corpus", lambda without: corpus)
     monkeypatch.setenv("FOURMC_MIRROR", str(folder))
     (folder / "rebuild.yaml").write_text(f"""
@@ -139,7 +140,8 @@ def test_an_experiment_rebuilds_a_base_and_a_shipped_model(store, folder, monkey
           - title: Students
             step: ship
             view: shipped
-            rows: [{{species: E.coli, base: out, bundles: out, student: {{windows: 9000, batch_size: 128}}}}]
+            shared: {{base: out, bundles: out, student: {{windows: 9000, batch_size: 128}}}}
+            vary: {{species: [E.coli, F.vesca]}}
     """)
     base, student = (table["rows"][0]["result"] for table in workflows.run("rebuild.yaml", jobs=1)["tables"])
     errors = [1 - each["validation"]["auc"] for each in base["benchmarks"].values()]
@@ -147,7 +149,22 @@ def test_an_experiment_rebuilds_a_base_and_a_shipped_model(store, folder, monkey
     record = HashedWindows.load(folder / "out/seen.npz")
     assert record.contains(corpus.train["lv2020/F.vesca"].windows).all()
     assert not record.contains(corpus.partitions["lv2020/F.vesca"].test.windows).any()
-    assert load(folder / "out/E.coli").card.pretrained
+    card = load(folder / "out/E.coli").card
+    assert card.pretrained
     assert student["metrics"]["test"]["auc"] > 0.85
     workflows.report(folder / "pages", markdown=True)
-    assert f"{student['genome']['share_called']:.2%}" in (folder / "pages/rebuild.md").read_text()
+    page = (folder / "pages/rebuild.md").read_text()
+    assert "{called:,} of {bases:,}".format_map(student["calls"]) in page
+    assert base["neighbour_rules"]["li2020/E.coli"]["rule"] in page
+
+
+def test_a_model_that_is_no_better_than_one_base_is_not_shipped(store, base_has_seen, folder, monkeypatch):
+    base_has_seen()
+    corpus = toy_corpus()
+    parts = corpus.partitions["lv2020/F.vesca"]
+    for examples in (corpus.train["lv2020/F.vesca"], parts.validation):
+        examples.windows[:, FLANK - 9] = examples.labels
+    monkeypatch.setattr(ship, "shared_corpus", lambda without: corpus)
+    with pytest.raises(UserError, match=r"the rule '-9 is (not A|C)' has 1\.000"):
+        workflows.ship("F.vesca", student={"windows": 0, "epochs": 1}, bundles=folder / "out")
+    assert not (folder / "out").exists()

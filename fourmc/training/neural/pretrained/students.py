@@ -14,7 +14,7 @@ from fourmc.data.species import Target
 from fourmc.models.card import Record
 from fourmc.models.scorer import Logits, Scorer
 from fourmc.sequence import Windows
-from fourmc.training.architecture import FitJob
+from fourmc.training.architecture import FitJob, LogitSource
 from fourmc.training.neural.lookup import LookupSettings
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings
 from fourmc.training.neural.pretrained.pretraining import pretrain
@@ -66,7 +66,7 @@ def fit_teacher(base: BaseNetwork, corpus: Corpus, target: Target, recipe: Stude
     return Teacher(network, target, weights, partners, recipe.offset)
 
 
-def fit_student(teacher: Teacher, corpus: Corpus, target: Target, recipe: StudentRecipe, seed: int = 0) -> Scorer:
+def fit_student(teacher: LogitSource, corpus: Corpus, target: Target, recipe: StudentRecipe, seed: int = 0) -> Scorer:
     job = FitJob(_parents(corpus, target, np.random.default_rng(seed)), None, seed, teacher=teacher)
     return LookupSettings.parse(recipe.student).fit(job).export()
 
