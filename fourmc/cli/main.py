@@ -18,7 +18,7 @@ from fourmc.cli.parsing import take_debug
 from fourmc.errors import UserError, without_credentials
 
 app = typer.Typer(
-    help="Find, keep and use the best model of DNA N4-methylcytosine (4mC) sites for a species.",
+    help="Find, keep and use the best model of DNA methylation sites (4mC, 6mA and other marks) for a species.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from fourmc.training.neural.runtime import keras, layers, ops, tf
 
 Tensor = Any
@@ -16,8 +18,12 @@ class OneHotKmers(layers.Layer):
         super().__init__(**options)
         self.k = k
 
-    def call(self, bases: Tensor) -> Tensor:
+    def call(self, bases: Tensor, training: bool = False) -> Tensor:
         count = bases.shape[1] - self.k + 1
+        if training:  # The same of whole bases, in a fraction of the time, but with no gradient for attributions.
+            places = np.outer(4 ** np.arange(self.k)[::-1], np.arange(4))
+            codes = tf.nn.conv1d(bases, tf.constant(places[..., None], tf.float32), 1, "VALID")
+            return tf.one_hot(tf.cast(tf.squeeze(codes, 2), tf.int32), 4**self.k)
         kmers = bases[:, :count]
         for offset in range(1, self.k):
             products = ops.expand_dims(kmers, 3) * ops.expand_dims(bases[:, offset : offset + count], 2)

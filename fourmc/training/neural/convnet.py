@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, FloatRange
+from fourmc.training.neural import fused
 from fourmc.training.neural.blocks import BiLstm
 from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings, Rate
 from fourmc.training.neural.runtime import keras, layers
@@ -28,7 +29,7 @@ class AnnealedSettings(NetworkSettings):
     weight_decay: float = Field(0.5, ge=0)
 
     def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
-        return keras.optimizers.AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
+        return fused.AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
 
 
 class ConvnetSettings(AnnealedSettings):
@@ -83,8 +84,8 @@ class ConvnetSettings(AnnealedSettings):
         bases = layers.Input(INPUT_SHAPE)
         sequence = layers.Conv1D(self.filters, self.kernel, activation="relu", name="convolution_1")(bases)
         for number, filters in ((2, self.filters), (3, self.last_filters)):
-            sequence = layers.Conv1D(filters, _LATER_KERNEL, use_bias=False)(sequence)
-            sequence = layers.BatchNormalization(momentum=0.9)(sequence)
+            sequence = fused.MixedConv1D(filters, _LATER_KERNEL)(sequence)
+            sequence = fused.BatchNormalization(momentum=0.9)(sequence)
             sequence = layers.ReLU(name=f"convolution_{number}")(sequence)
         if self.pooling > 1:
             sequence = layers.MaxPooling1D(self.pooling)(sequence)
@@ -92,6 +93,6 @@ class ConvnetSettings(AnnealedSettings):
             # The states join their inputs, so the dense layer still sees what stands at each position.
             states = BiLstm.of(self.lstm_size, return_sequences=True)(sequence)
             sequence = layers.Concatenate()([sequence, states])
-        features = layers.Dropout(self.dropout)(layers.Flatten()(sequence))
+        features = fused.Dropout(self.dropout)(layers.Flatten()(sequence))
         features = layers.Dense(self.dense_units, activation="relu", name="fully_connected")(features)
         return keras.Model(bases, layers.Dense(1)(features))

@@ -176,8 +176,8 @@ def _run_epoch(step: Step, stage: Stage, batch_size: int, random: np.random.Gene
     windows, targets = stage
     order = random.permutation(len(windows))
     losses = []
-    for start in range(0, len(order), batch_size):
-        rows = order[start : start + batch_size]
+    # Batches are of one size, since a remainder of a few windows would take a whole step in a noisy direction.
+    for rows in np.array_split(order, math.ceil(len(order) / batch_size)):
         losses.append(step(tf.constant(windows[rows]), tf.constant(targets[rows], tf.float32)))
     return float(tf.reduce_mean(losses))
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from fourmc.training.architecture import Dimension, FloatRange
+from fourmc.training.neural import fused
 from fourmc.training.neural.convnet import AnnealedSettings
 from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER
 from fourmc.training.neural.runtime import keras, layers
@@ -54,9 +55,9 @@ class ResidualSettings(AnnealedSettings):
         # Batch normalisation in the blocks costs a third of the time, and gains nothing at this depth.
         for number in range(1, self.blocks + 1):
             change = layers.ReLU(name=f"convolution_{number}")(sequence)
-            change = layers.Conv1D(self.filters, 3, padding="same", use_bias=False, name=f"block_{number}")(change)
+            change = fused.MixedConv1D(self.filters, 3, padding="same", name=f"block_{number}")(change)
             sequence = sequence + change
         sequence = layers.Conv1D(_LAST_FILTERS, 1, use_bias=False, name="narrowing")(layers.ReLU()(sequence))
-        sequence = layers.BatchNormalization(momentum=0.9, name="normalisation")(sequence)
-        flat = layers.Dropout(self.dropout)(layers.Flatten()(layers.ReLU()(sequence)))
+        sequence = fused.BatchNormalization(momentum=0.9, name="normalisation")(sequence)
+        flat = fused.Dropout(self.dropout)(layers.Flatten()(layers.ReLU()(sequence)))
         return layers.Dense(self.dense_units, activation="relu", name="fully_connected")(flat)

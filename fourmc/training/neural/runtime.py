@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from fourmc.cores import available_cores
 from fourmc.errors import UserError
@@ -56,4 +57,12 @@ def pinned_keras() -> Iterator[None]:
         keras.config.set_floatx(floatx)
 
 
-__all__ = ["keras", "layers", "ops", "pinned_keras", "tf"]
+@cache
+def has_bfloat16() -> bool:
+    """Whether training runs on a processor with instructions for it. On any other it is slower than float32."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return bool(get_host_cpu_features().get("avx512bf16")) and not tf.config.list_logical_devices("GPU")
+
+
+__all__ = ["has_bfloat16", "keras", "layers", "ops", "pinned_keras", "tf"]
