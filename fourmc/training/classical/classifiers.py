@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field, field_validator
 from sklearn import ensemble, linear_model, svm, tree
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import rbf_kernel
 
 from fourmc.cores import available_cores
@@ -20,6 +19,7 @@ from fourmc.models.tabular import Columns, TabularScorer
 from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, FloatRange, Settings
 from fourmc.training.classical.columns import fit_columns, select_columns
 from fourmc.training.classical.conversion import fit_estimator
+from fourmc.training.classical.landmarks import approximate_svm
 
 BEST_FOUR = "binary+eiip+enac+ncp"
 # The exact SVM's time grows with the square of the windows. Past this many, landmarks stand in for support vectors.
@@ -190,11 +190,11 @@ class SvmSettings(ClassifierSettings):
     def head(self, features: Features, labels: Labels, seed: int) -> Head:
         gamma = self.gamma / (float(features.var(axis=0).sum()) or 1)
         if len(labels) <= _LARGEST_EXACT_SVM:
-            model = svm.SVC(C=self.c, kernel="precomputed").fit(rbf_kernel(features, gamma=gamma), labels)
+            kernel = rbf_kernel(features.astype(np.float64), gamma=gamma)  # libsvm would copy any other type.
+            model = svm.SVC(C=self.c, kernel="precomputed").fit(kernel, labels)
             return Radial(features[model.support_], np.array(gamma), model.dual_coef_[0], model.intercept_[0])
-        landmarks = Nystroem(gamma=gamma, n_components=_LANDMARKS, random_state=seed)
-        linear = _linear(svm.LinearSVC(C=self.c, dual=False, tol=1e-3), landmarks.fit_transform(features), labels)
-        return Radial(landmarks.components_, np.array(gamma), linear.weights @ landmarks.normalization_, linear.bias)
+        landmarks = features[np.random.default_rng(seed).permutation(len(features))[:_LANDMARKS]]
+        return approximate_svm(features, labels, landmarks, gamma, self.c)
 
 
 def _linear(model: Any, features: Features, labels: Labels) -> Linear:
