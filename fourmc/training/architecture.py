@@ -121,7 +121,7 @@ class Settings(Record):
         return self.for_windows(count)
 
     def for_labels(self, positive_share: float) -> Self:
-        """These settings, with any that depend on the balance of the classes filled in."""
+        """These settings, with any that depend on the balance of the classes filled in. It follows `for_windows`."""
         return self
 
     def device(self) -> str:

@@ -18,7 +18,7 @@ def approximate_svm(features: Features, labels: Labels, landmarks: Features, gam
     means = kernel.mean(axis=0)
     kernel -= means
     among_landmarks = rbf_kernel(landmarks.astype(np.float64), gamma=gamma) + _JITTER * np.eye(len(landmarks))
-    whitening = linalg.inv(linalg.cholesky(among_landmarks))
+    whitening = linalg.solve_triangular(linalg.cholesky(among_landmarks), np.eye(len(landmarks)))
     signs = np.where(labels, 1.0, -1.0)
 
     def loss_and_gradient(point: Values) -> tuple[float, Values]:

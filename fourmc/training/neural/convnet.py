@@ -3,21 +3,30 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from fourmc.data.dataset import RARE_SHARE, Examples
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, FloatRange
+from fourmc.training.flanks import swap_flanks
 from fourmc.training.neural import fused
 from fourmc.training.neural.blocks import BiLstm
-from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings, Rate
+from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings, Rate, Stage
 from fourmc.training.neural.runtime import keras, layers
 
 # Weight decay is stated for a run this long, and normalised as Loshchilov and Hutter (2019) advise.
 _USUAL_STEPS = 1500
 # Left unset, the epochs show the network about this many windows, so a small dataset gets more and a large one fewer.
 _WINDOWS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 400_000, 8, 30
-# A fold model's held-out score falls after about twelve epochs, unless they show it few of the rarer class.
-_USUAL_FOLD_EPOCHS, _FEWEST_SEEN_BY_A_FOLD = 12, 7500
+# A fold model gains nothing from more epochs than these, unless they show it few of the rarer class.
+_USUAL_FOLD_EPOCHS, _FEWEST_SEEN_BY_A_FOLD = 20, 7500
+# Over this range of epochs the network comes to know its windows by heart, so weight decay and swapped flanks hold it
+# back more and more. Rare positives are spared, since the two keep it from finding a motif that has few sites.
+_MEMORISING_EPOCHS = (12, 24)
+_WEAKEST_DECAY, _STRONGEST_DECAY = 0.5, 2.0
+# With fewer batches an epoch, a fit of a few hundred windows ends before its normalisation has settled.
+_FEWEST_BATCHES, _SMALLEST_BATCH, _LARGEST_BATCH = 4, 16, 256
 _LATER_KERNEL = 3
 
 
@@ -32,7 +41,19 @@ class AnnealedSettings(NetworkSettings):
         return fused.AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
 
 
-class ConvnetSettings(AnnealedSettings):
+class SwappingSettings(AnnealedSettings):
+    swap_share: float = Field(
+        0.5, ge=0, le=1
+    )  # Of the windows' ends, which each epoch takes from others of their class.
+
+    def varied(self, stage: Stage, random: np.random.Generator) -> Stage:
+        windows, labels = stage
+        if not self.swap_share:
+            return stage
+        return swap_flanks(Examples(windows, labels.astype(bool)), self.swap_share, random).windows, labels
+
+
+class ConvnetSettings(SwappingSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
         "filters": (32, 48, 64),
         "kernel": (3, 5, 7, 9),
@@ -55,7 +76,9 @@ class ConvnetSettings(AnnealedSettings):
     dense_units: int = Field(128, ge=1, le=WIDEST_LAYER)
     dropout: float = Field(0.3, ge=0, lt=1)
     epochs: int | None = Field(None, ge=1)  # type: ignore[assignment]
-    batch_size: int = Field(256, ge=1)
+    weight_decay: float | None = Field(None, ge=0)  # type: ignore[assignment]
+    swap_share: float | None = Field(None, ge=0, le=1)  # type: ignore[assignment]
+    batch_size: int | None = Field(None, ge=1)  # type: ignore[assignment]
     learning_rate: float = Field(0.008, gt=0)
 
     @model_validator(mode="after")
@@ -69,16 +92,26 @@ class ConvnetSettings(AnnealedSettings):
         return "LSTM" if self.lstm_size else ""
 
     def for_windows(self, count: int) -> Self:
-        return self._with_default_epochs(_WINDOWS_SEEN // count)
+        return self._with_schedule(_WINDOWS_SEEN // count, count)
 
     def for_folds(self, folds: int, count: int, rarer_class: int) -> Self:
         usual = min(_WINDOWS_SEEN // count // 2, _USUAL_FOLD_EPOCHS)
         fewest = _FEWEST_SEEN_BY_A_FOLD * folds // (max(rarer_class, 1) * (folds - 1))
-        return self._with_default_epochs(max(usual, fewest))
+        return self._with_schedule(max(usual, fewest), count)
 
-    def _with_default_epochs(self, epochs: int) -> Self:
-        bounded = min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS)
-        return self.model_copy(update={"epochs": self.epochs or bounded})
+    def for_labels(self, positive_share: float) -> Self:
+        restraint = 0.0 if positive_share < RARE_SHARE else np.interp(self.epochs or 0, _MEMORISING_EPOCHS, (0, 1))
+        decay = _WEAKEST_DECAY + restraint * (_STRONGEST_DECAY - _WEAKEST_DECAY)
+        return self._where_unset(weight_decay=round(float(decay), 2), swap_share=round(float(restraint), 2))
+
+    def _with_schedule(self, epochs: int, count: int) -> Self:
+        return self._where_unset(
+            epochs=min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS),
+            batch_size=min(max(count // _FEWEST_BATCHES, _SMALLEST_BATCH), _LARGEST_BATCH),
+        )
+
+    def _where_unset(self, **defaults: float) -> Self:
+        return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
 
     def build(self) -> keras.Model:
         bases = layers.Input(INPUT_SHAPE)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from fourmc import progress
 from fourmc.errors import UserError
 from fourmc.evaluation.metrics import log_loss, ranking_score
 from fourmc.models.scorer import Logits, Scorer
@@ -98,6 +99,10 @@ class NetworkSettings(Settings):
     def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:  # noqa: ARG002
         return keras.optimizers.Adam(rate)
 
+    def varied(self, stage: Stage, random: np.random.Generator) -> Stage:
+        """What one epoch trains on."""
+        return stage
+
     def device(self) -> str:
         return "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
 
@@ -110,7 +115,9 @@ class NetworkSettings(Settings):
         return model
 
     def fit(self, job: FitJob) -> Fitted:
-        return self.fit_stages([(stage.windows, stage.labels) for stage in (*job.earlier, job.train)], job)
+        stages: list[Stage] = [(stage.windows, stage.labels) for stage in (*job.earlier, job.train)]
+        windows, labels = stages[0]
+        return self.for_windows(len(windows)).for_labels(float(labels.mean())).fit_stages(stages, job)
 
     def fit_stages(self, stages: list[Stage], job: FitJob) -> FittedNetwork:
         keras.backend.clear_session(free_memory=False)
@@ -119,17 +126,19 @@ class NetworkSettings(Settings):
             fitted = FittedNetwork(_checked(self.build(), type(self).__name__))
         if job.initial_weights:
             fitted.model.set_weights(job.initial_weights)
-        epochs = self.for_windows(len(stages[0][0])).epochs
-        plan = [epochs] + [math.ceil(_LATER_EPOCHS * epochs)] * (len(stages) - 1)
+        plan = [self.epochs] + [math.ceil(_LATER_EPOCHS * self.epochs)] * (len(stages) - 1)
+        steps = [
+            epochs * math.ceil(len(stage[0]) / self.batch_size) for stage, epochs in zip(stages, plan, strict=True)
+        ]
         watcher = _Watcher(fitted, job, self.patience, sum(plan))
         random = np.random.default_rng(job.seed)
-        for index, (stage, epochs) in enumerate(zip(stages, plan, strict=True)):
-            steps = epochs * math.ceil(len(stage[0]) / self.batch_size)
-            rate = self.learning_rate * (_LATER_RATE if index else 1)
-            optimizer = self.optimizer(annealed(rate, steps) if self.anneal else rate, steps)
-            step = _training_step(fitted.model, optimizer)
-            losses = (_run_epoch(step, stage, self.batch_size, random) for _ in range(epochs))
-            watcher.follow(losses)
+        with progress.stage("Training the network", sum(steps)) as advance:
+            for index, stage in enumerate(stages):
+                rate = self.learning_rate * (_LATER_RATE if index else 1)
+                optimizer = self.optimizer(annealed(rate, steps[index]) if self.anneal else rate, steps[index])
+                step = _training_step(fitted.model, optimizer)
+                epochs = (self.varied(stage, random) for _ in range(plan[index]))
+                watcher.follow(_run_epoch(step, epoch, self.batch_size, random, advance) for epoch in epochs)
         return fitted
 
 
@@ -171,7 +180,9 @@ def _training_step(model: keras.Model, optimizer: keras.optimizers.Optimizer) ->
     return traced
 
 
-def _run_epoch(step: Step, stage: Stage, batch_size: int, random: np.random.Generator) -> float:
+def _run_epoch(
+    step: Step, stage: Stage, batch_size: int, random: np.random.Generator, advance: progress.Stage
+) -> float:
     """Returns the mean loss."""
     windows, targets = stage
     order = random.permutation(len(windows))
@@ -179,6 +190,7 @@ def _run_epoch(step: Step, stage: Stage, batch_size: int, random: np.random.Gene
     # Batches are of one size, since a remainder of a few windows would take a whole step in a noisy direction.
     for rows in np.array_split(order, math.ceil(len(order) / batch_size)):
         losses.append(step(tf.constant(windows[rows]), tf.constant(targets[rows], tf.float32)))
+        advance()
     return float(tf.reduce_mean(losses))
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fourmc.training.architecture import Dimension, FloatRange
 from fourmc.training.neural import fused
-from fourmc.training.neural.convnet import AnnealedSettings
+from fourmc.training.neural.convnet import SwappingSettings
 from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER
 from fourmc.training.neural.runtime import keras, layers
 
@@ -26,7 +26,7 @@ class PositionBias(layers.Layer):
         return sequence + self.bias
 
 
-class ResidualSettings(AnnealedSettings):
+class ResidualSettings(SwappingSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
         "filters": (32, 64, 96),
         "blocks": (2, 3, 4),
