@@ -107,10 +107,12 @@ class DecisionTreeSettings(ClassifierSettings):
 
 class GradientBoostingSettings(ClassifierSettings):
     space: ClassVar[Mapping[str, Dimension]] = {
-        "trees": (50, 100, 200),
+        "trees": (50, 100, 200, 300),
         "depth": (2, 3, 4, 6),
         "learning_rate": FloatRange(0.03, 0.3, log=True),
     }
+    # The defaults suit a few thousand windows, and these suit tens of thousands.
+    starts: ClassVar[tuple[Mapping[str, Any], ...]] = ({"trees": 200, "depth": 6},)
 
     trees: int = Field(100, ge=1)
     depth: int = Field(4, ge=1)
