@@ -22,7 +22,7 @@ class MixedConv1D(layers.Conv1D):
         if not training or not has_bfloat16():
             return super().call(sequence)
         sequence, kernel = tf.cast(sequence, tf.bfloat16), tf.cast(self.kernel, tf.bfloat16)
-        return tf.cast(tf.nn.conv1d(sequence, kernel, 1, self.padding.upper()), tf.float32)
+        return tf.cast(tf.nn.conv1d(sequence, kernel, 1, self.padding.upper()), self.compute_dtype)
 
 
 class BatchNormalization(layers.BatchNormalization):
@@ -49,7 +49,7 @@ class Dropout(layers.Dropout):
         words = tf.random.stateless_uniform((count, width // 4 + 1), self.seed_generator.next(), None, None, tf.int32)
         draws = tf.reshape(tf.bitcast(words, tf.uint8), (count, -1))[:, :width]
         dropped = int(self.rate * _BYTE)
-        return features * (tf.cast(draws >= dropped, tf.float32) * (_BYTE / (_BYTE - dropped)))
+        return features * (tf.cast(draws >= dropped, features.dtype) * (_BYTE / (_BYTE - dropped)))
 
 
 class AdamW(keras.optimizers.Optimizer):
