@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import ensemble, linear_model, neighbors, svm, tree
+from sklearn.kernel_approximation import Nystroem
 
 from fourmc.data.partition import partition
 from fourmc.evaluation.metrics import ranking_score
@@ -9,6 +10,7 @@ from fourmc.models.scorer import sigmoid
 from fourmc.training.architecture import FitJob
 from fourmc.training.classical import classifiers
 from fourmc.training.classical.columns import select_columns
+from fourmc.training.classical.landmarks import approximate_svm
 from fourmc.training.registry import settings_class
 from tests.toys import planted_dataset, planted_examples
 
@@ -72,3 +74,13 @@ def test_selection_ranks_the_motifs_columns_first_and_drops_ten_a_round():
     assert set(names[selection.ranking[:3]]) == {"binary.+1.T", "binary.+2.A", "binary.+3.G"}
     assert list(selection.curve) == list(range(4, 165, 10))
     assert selection.curve[len(selection.chosen)] == max(selection.curve.values())
+
+
+def test_the_landmark_svm_solves_scikit_learns_problem():
+    mapping = Nystroem(gamma=0.1, n_components=50, random_state=0).fit(FEATURES[TRAIN])
+    theirs = svm.LinearSVC(C=2, dual=False, intercept_scaling=100).fit(
+        mapping.transform(FEATURES[TRAIN]), LABELS[TRAIN]
+    )
+    twice = np.concatenate([mapping.components_, mapping.components_[:5]])
+    ours = approximate_svm(FEATURES[TRAIN], LABELS[TRAIN], twice, 0.1, 2).logits(FEATURES[NEW])
+    np.testing.assert_allclose(ours, theirs.decision_function(mapping.transform(FEATURES[NEW])), atol=0.02)

@@ -4,11 +4,14 @@ import sys
 import numpy as np
 import pytest
 
+from fourmc.data.dataset import Examples
+from fourmc.evaluation.metrics import log_loss
 from fourmc.models.lookup import LookupScorer
 from fourmc.options import FitConfig, ModelConfig
 from fourmc.training.architecture import FitJob
 from fourmc.training.members import resolve
 from fourmc.training.neural.blocks import BiLstm
+from fourmc.training.neural.convnet import ConvnetSettings
 from fourmc.training.neural.lookup import LookupSettings, fold_tables
 from fourmc.training.neural.runtime import keras, layers, tf
 from fourmc.training.registry import settings_class
@@ -88,3 +91,41 @@ print(model.get_layer("convolution_1").output.shape[1], model.output.dtype)
 """
     done = run(sys.executable, "-c", program, env=environment(KERAS_HOME=str(folder), PYTHONPATH=str(ROOT)))
     assert done.stdout.split() == ["37", "float32"]
+
+
+@pytest.mark.parametrize(
+    ("windows", "positive_share", "given", "expected"),
+    [
+        (200, 0.5, {}, (30, 50, 2, 1)),
+        (5000, 0.5, {}, (30, 256, 2, 1)),
+        (22_000, 0.5, {}, (18, 256, 1.25, 0.5)),
+        (32_000, 0.5, {}, (12, 256, 0.5, 0)),
+        (5000, 0.02, {}, (30, 256, 0.5, 0)),
+        (5000, 0.5, {"epochs": 4}, (4, 256, 0.5, 0)),
+        (200, 0.5, {"batch_size": 8, "weight_decay": 0, "swap_share": 0}, (30, 8, 0, 0)),
+    ],
+)
+def test_a_long_fit_is_held_back_unless_positives_are_rare(windows, positive_share, given, expected):
+    settings = ConvnetSettings(**given).for_windows(windows).for_labels(positive_share)
+    assert (settings.epochs, settings.batch_size, settings.weight_decay, settings.swap_share) == expected
+
+
+def test_the_default_network_does_not_learn_noise_by_heart():
+    noise = Examples(random_windows(300), np.arange(300) % 2 == 0)
+
+    def loss_on_its_own_windows(**settings):
+        return log_loss(noise.labels, ConvnetSettings(**settings).fit(FitJob(noise, None, 0)).logits(noise.windows))
+
+    assert loss_on_its_own_windows(weight_decay=0.5, swap_share=0) < 0.05
+    assert loss_on_its_own_windows() > 0.15
+
+
+def test_each_epoch_swaps_flanks_within_a_class_and_leaves_the_middle():
+    windows, labels = random_windows(400), np.arange(400) % 4 == 0
+    windows[:, 0] = labels
+    settings, random = ConvnetSettings(swap_share=0.5), np.random.default_rng(0)
+    (first, kept), (second, _) = (settings.varied((windows, labels), random) for _ in range(2))
+    np.testing.assert_array_equal(first[:, 10:31], windows[:, 10:31])
+    np.testing.assert_array_equal(first[:, 0], kept)
+    assert (first[:, -1] != windows[:, -1]).mean() == pytest.approx(0.5 * 0.75, abs=0.08)
+    assert (first != second).any()
