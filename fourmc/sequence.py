@@ -95,7 +95,7 @@ def cut_windows(contig: Codes, positions: NDArray[np.integer], minus: NDArray[np
     if len(positions) == 0:
         return np.empty((0, WINDOW), np.uint8)
     if len(positions) * WINDOW < np.ptp(positions):  # Turning these few windows costs less than turning their stretch.
-        windows = np.lib.stride_tricks.sliding_window_view(contig, WINDOW)[positions - FLANK]
+        windows = contig.take(np.add.outer(positions, np.arange(-FLANK, FLANK + 1)))
         windows[minus] = reverse_complement(windows[minus])
         return windows
     first = int(positions.min()) - FLANK

@@ -77,14 +77,14 @@ def score_texts(scores: np.ndarray) -> list[str]:
 
 def _halves(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Formatting a score would cost more than computing it, so its two halves are looked up."""
-    return np.divmod(np.rint(np.nan_to_num(scores) * 1e6).astype(np.intp), 1000)
+    return np.divmod(np.rint(scores * 1e6).astype(np.intp), 1000)
 
 
 def prediction_rows(
     ids: Sequence[str], sequences: Sequence[str], scores: np.ndarray, calls: np.ndarray, notes: Mapping[int, str]
 ) -> str:
     """Id, sequence, score, call and note."""
-    thousandths, millionths = _halves(scores)
+    thousandths, millionths = _halves(np.nan_to_num(scores))
     sequences, pieces = text_cells(sequences), ["\t"] * (5 * len(ids))
     pieces[0::5], pieces[2::5] = text_cells(ids), map(str.upper, sequences)
     pieces[3::5], pieces[4::5] = _SCORE_STARTS[thousandths].tolist(), _ROW_ENDS[millionths + 1000 * calls].tolist()

@@ -1,5 +1,6 @@
 """The lookup network: a sum of one vector per position and dinucleotide, then two small dense layers."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -15,11 +16,14 @@ from .simd import VECTOR_SIZE, add, add_scaled, load, multiply, rectified, store
 
 WIDTH = 4 * VECTOR_SIZE  # The usual one. Any multiple of the vector size will do.
 UNITS = 2 * VECTOR_SIZE
-# Four neighbouring dinucleotides fold exactly into one table of 5-mers, so ten lookups stand for forty.
-_STEP = 4
-_TABLES, _KMERS = (WINDOW - 1) // _STEP, 4 ** (_STEP + 1)
+# Three neighbouring dinucleotides fold into one table of 4-mers, so 14 lookups stand for 40. Tables of 5-mers would
+# need fewer, but outgrow the second-level cache.
+_STEP = 3
+_TABLES, _KMERS = math.ceil((WINDOW - 1) / _STEP), 4 ** (_STEP + 1)
+_LAST_KMER = WINDOW - 1 - _STEP  # Where the last table's starts. It overlaps the one before, to end with the window.
+_PIECE = 2 * VECTOR_SIZE  # The columns that are summed together. Tables are padded to a multiple of it.
 _GROUP = 4  # Windows that share each row of weights, and give eight independent sums.
-_BATCH = 2048  # Windows whose 5-mers fit in the cache.
+_BATCH = 2048  # Windows whose 4-mers fit in the cache.
 _CACHE_LINE = 64
 _LARGEST_WEIGHT = 1e9  # Three layers of these stay within single precision.
 
@@ -50,19 +54,24 @@ class LookupScorer:
 
     def __init__(self, weights: LookupWeights) -> None:
         self.weights = weights
-        pairs = weights.pairs.reshape(_TABLES, _STEP, 16, -1)
-        if pairs.shape[-1] % VECTOR_SIZE:
+        width = weights.pairs.shape[-1]
+        if width % VECTOR_SIZE:
             raise ValueError(f"A lookup network's width must be a multiple of {VECTOR_SIZE}.")
-        tables = sum(pairs[:, at, np.arange(_KMERS) >> 2 * (_STEP - 1 - at) & 15] for at in range(_STEP))
+        padding = -width % _PIECE
+        tables = np.zeros((_TABLES, _KMERS, width + padding), np.float32)
+        for position, vectors in enumerate(weights.pairs):
+            table = position // _STEP
+            offset = position - min(_STEP * table, _LAST_KMER)
+            tables[table, :, :width] += vectors[np.arange(_KMERS) >> 2 * (_STEP - 1 - offset) & 15]
         self._arrays = (
-            _aligned(np.reshape(tables, -1)),
-            _aligned(weights.hidden.reshape(pairs.shape[-1] * UNITS)),
+            _aligned(tables.ravel()),
+            _aligned(np.pad(weights.hidden.reshape(width * UNITS), (0, padding * UNITS))),
             _aligned(weights.hidden_bias.reshape(UNITS)),
             _aligned(weights.output.reshape(UNITS)),
         )
 
     def __reduce__(self) -> tuple[type[Self], tuple[LookupWeights]]:
-        """The weights travel to a worker, not the tables, which are sixteen times their size."""
+        """The weights travel to a worker, not the tables, which are several times their size."""
         return type(self), (self.weights,)
 
     def logits(self, windows: Windows) -> Logits:
@@ -75,7 +84,7 @@ class LookupScorer:
         return logits
 
     def logits_at(self, contig: Codes, positions: NDArray[np.int64], minus: NDArray[np.bool_]) -> Logits:
-        """The `logits` of what `cut_windows` would give. Neighbouring sites share their 5-mers, and none is copied."""
+        """The `logits` of what `cut_windows` would give. Neighbouring sites share their 4-mers, and none is copied."""
         return _logits(contig, positions, minus, *self._arrays) + self.weights.output_bias
 
     def holds_windows(self) -> bool:
@@ -100,20 +109,20 @@ def _aligned(values: Floats) -> Floats:
 
 
 @compiled(inline="always")
-def _kmers_of_both_strands(contig: Codes) -> NDArray[np.uint16]:
+def _kmers_of_both_strands(contig: Codes) -> NDArray[np.uint8]:
     """Those of the plus strand, and then of the minus strand, each from its own 5' end."""
     count = max(0, len(contig) - _STEP)
-    kmers = np.empty(2 * count, np.uint16)
+    kmers = np.empty(2 * count, np.uint8)
     plus, minus = kmers[:count], kmers[count:]
     for at in range(count):
-        kmer = np.uint16(0)
+        kmer = np.uint8(0)
         for offset in range(_STEP + 1):
-            kmer = np.uint16(4 * kmer + (contig[np.uintp(at + offset)] & T))
+            kmer = np.uint8(4 * kmer + (contig[np.uintp(at + offset)] & T))
         plus[at] = kmer
     for at in range(count):
-        kmer = np.uint16(0)
+        kmer = np.uint8(0)
         for offset in range(_STEP + 1):
-            kmer = np.uint16(4 * kmer + (~contig[np.uintp(len(contig) - 1 - at - offset)] & T))
+            kmer = np.uint8(4 * kmer + (~contig[np.uintp(len(contig) - 1 - at - offset)] & T))
         minus[at] = kmer
     return kmers
 
@@ -137,23 +146,26 @@ def _logits(
         if not FLANK <= positions[site] < len(contig) - FLANK:
             raise IndexError("A window passes the contig's end.")
         start = positions[site] - FLANK
-        starts[site] = start + minus[site] * (len(kmers) - 1 - 2 * start - (WINDOW - 1 - _STEP))
+        starts[site] = start + minus[site] * (len(kmers) - 1 - 2 * start - _LAST_KMER)
     logits = np.empty(count + 2 * _GROUP, np.float32)
     first = np.zeros(2 * _GROUP * width, np.float32)
     filling, full = 0, _GROUP * width
     for group in range(0, count + _GROUP if count else 0, _GROUP):
         a0 = b0 = c0 = d0 = load(hidden_bias, 0)
         a1 = b1 = c1 = d1 = load(hidden_bias, VECTOR_SIZE)
-        for column in range(0, width, VECTOR_SIZE):
+        for column in range(0, width, _PIECE):
             for member in range(_GROUP):
                 start = starts[np.uintp(group + member)]
-                total = load(tables, kmers[np.uintp(start)] * width + column)
+                row = kmers[np.uintp(start)] * width + column
+                left, right = load(tables, row), load(tables, row + VECTOR_SIZE)
                 for table in range(1, _TABLES):
-                    row = table * _KMERS + kmers[np.uintp(start + _STEP * table)]
-                    total = add(total, load(tables, row * width + column))
-                store(first, filling + member * width + column, rectified(total))
-                for step in range(VECTOR_SIZE // _GROUP):
-                    unit = column + member * (VECTOR_SIZE // _GROUP) + step
+                    kmer = kmers[np.uintp(start + min(_STEP * table, _LAST_KMER))]
+                    row = (table * _KMERS + kmer) * width + column
+                    left, right = add(left, load(tables, row)), add(right, load(tables, row + VECTOR_SIZE))
+                store(first, filling + member * width + column, rectified(left))
+                store(first, filling + member * width + column + VECTOR_SIZE, rectified(right))
+                for step in range(_PIECE // _GROUP):
+                    unit = column + member * (_PIECE // _GROUP) + step
                     low, high = load(hidden, unit * UNITS), load(hidden, unit * UNITS + VECTOR_SIZE)
                     at = full + unit
                     a, b = first[np.uintp(at)], first[np.uintp(at + width)]
