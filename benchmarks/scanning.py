@@ -1,5 +1,5 @@
-"""The shipped E. coli model at its default stringency, from FASTA to a file. The genomes are simulated, with
-uniform bases, unless named. Up to 100 Mb, a time is the median of three."""
+"""The shipped E. coli model, unless another is named, at its default stringency, from FASTA to a file. The genomes
+are simulated, with uniform bases, unless named. Up to 100 Mb, a time is the median of three."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +10,12 @@ from benchmarks.timing import PUBLISHED, Usage, command, scoring_baseline
 from fourmc.data.genomes import fetch_genome
 from tests.processes import run
 
+_LEAST_RATIO = 1500
+_OTHER_MODELS = {"adenines": "A.thaliana:6mA", "a network of twice the width": "G.pickeringii"}
 
-def _scan(genome: Path, output: str = "sites.bed", repeats: int = 3) -> Usage:
-    return command("scan", genome, "--model", "E.coli", "-o", output, "--json", repeats=repeats)
+
+def _scan(genome: Path, output: str = "sites.bed", repeats: int = 3, model: str = "E.coli") -> Usage:
+    return command("scan", genome, "--model", model, "-o", output, "--json", repeats=repeats)
 
 
 def measure() -> Iterator[Row]:
@@ -28,7 +31,9 @@ def measure() -> Iterator[Row]:
 
     genome = write_genome(10**8, 4)
     plain = _scan(genome)
-    yield rate("100 Mb", plain, at_least=850)
+    yield rate("100 Mb", plain, at_least=_LEAST_RATIO)
+    for what, model in _OTHER_MODELS.items():
+        yield rate(f"100 Mb, {what} ({model})", _scan(genome, model=model), at_least=_LEAST_RATIO)
     yield Row("peak memory, 100 Mb", plain.megabytes, "MB", at_most=1000)
     yield rate("100 Mb to bigWig", _scan(genome, "sites.bw"))
     run("gzip", "-1", genome)

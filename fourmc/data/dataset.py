@@ -63,7 +63,7 @@ class Dataset:
     credit: str  # Where the windows and their labels come from, in one sentence for the model card.
     examples: Examples
     published_test: Labels | None = None  # Marks the rows of a test part that the source fixes.
-    megabases: float | None = None  # How much genome the windows cover, if they are all its labelled cytosines.
+    megabases: float | None = None  # How much genome the windows cover, if they are all its labelled sites.
     mark: str = MARK
     # The positives outside a genome's sampled blocks. Held out, they would overstate how common positives are.
     training_only: Examples | None = None

@@ -24,14 +24,22 @@ let models = [];
 
 export const chosenModel = () => models.find(({ species }) => species === byId("model").value);
 
+// A bare species means 4mC, or its only mark.
+function listedName(name) {
+  const plain = name?.replace(/:4mC$/, "");
+  if (models.some(({ species }) => species === plain)) return plain;
+  const marks = models.filter(({ species }) => species.startsWith(`${name}:`));
+  return marks.length === 1 ? marks[0].species : name;
+}
+
 // Says so wherever it cannot keep what the user had chosen.
 export async function loadModels() {
   const listed = await api("models");
   if (JSON.stringify(listed) === JSON.stringify(models)) return;
   const before = chosenModel();
-  const wanted = before?.species ?? recalled().model;
   const stringency = byId("stringency").value || recalled().stringency;
   models = listed;
+  const wanted = before?.species ?? listedName(recalled().model);
   const label = ({ species, error }) => (error ? `${species} (unavailable)` : species);
   byId("model").replaceChildren(...models.map((each) => element("option", { value: each.species }, label(each))));
   const now = models.find(({ species }) => species === wanted) ?? models.find(({ card }) => card) ?? models[0];
