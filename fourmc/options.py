@@ -191,12 +191,15 @@ class FitConfig:
 
 Archs = Annotated[
     ArchName | type | tuple[ArchName | type, ...] | None,
-    Option(f"{ARCH_HELP} May be repeated. Default: convnet, or the study's own.", cli_type=tuple[str, ...]),
+    Option(f"{ARCH_HELP} Or base. May be repeated. Default: convnet, or the study's own.", cli_type=tuple[str, ...]),
 ]
 Vary = Annotated[Mapping[str, tuple[Any, ...]] | None, Option("Vary only this. May be repeated.", metavar="NAME=A,B")]
 Ranges = Annotated[
     Values | None,
     Option("Change one setting's range and keep the rest of the space.", metavar="NAME=LOW:HIGH[:log]", as_text=True),
+]
+Base = Annotated[
+    str, Option("What the family `base` starts from: the shipped base, or a folder that `pretrain` wrote.")
 ]
 SpaceFile = Annotated[File | None, input_file("A YAML file of the settings to vary, as --show-space prints it.")]
 
@@ -210,6 +213,7 @@ class SpaceConfig:
     vary: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     range: Values = field(default_factory=dict)
     space: SpaceFile = None
+    base: Base = BASE
 
 
 SamplerName = Literal["tpe", "hyperopt", "grid", "random"]
@@ -220,7 +224,9 @@ Timeout = Annotated[
     Option("Start no trial after this long, such as 90s, 30m or 2h.", cli_type=str),
 ]
 Prune = Annotated[bool, Option("End weak trials early.")]
-Study = Annotated[str | None, Option("A name by which to resume. The same command resumes without one.")]
+Study = Annotated[
+    str | None, Option("A name, or the id of a search's run, by which to resume. The same command resumes without one.")
+]
 
 
 @dataclass(frozen=True)
@@ -239,7 +245,7 @@ class SearchConfig:
 
 Families = Annotated[
     tuple[ArchName, ...],
-    Option("Also try this architecture, or base, or none. May be repeated.", cli_type=tuple[str, ...]),
+    Option("Search this architecture too, or base, or none. May be repeated.", cli_type=tuple[str, ...]),
 ]
 Picks = Annotated[int, Ge(1), Le(100), Option("The most models that the final ensemble may pick.")]
 Student = Annotated[

@@ -31,15 +31,16 @@ def command(
         offered = {each: option for each in _parameters(function) if (option := option_of(each))}
         _, *own = _parameters(show)
 
-        def run(**values: Any) -> None:
+        def run(context: typer.Context, **values: Any) -> None:
             given = {
                 each.name: _from_cli(each, option, values[each.name])
                 for each, option in offered.items()
-                if values[each.name] is not None
+                if values[each.name] is not None and not _is_left_out(context, each.name)
             }
             show(partial(function, **given), **{each.name: values[each.name] for each in own})
 
         parameters = [_for_cli(each, option, each.name in optional) for each, option in offered.items()]
+        parameters.append(inspect.Parameter("context", _KEYWORD, annotation=typer.Context))
         parameters += [each.replace(kind=_KEYWORD) for each in own]
         # `main` has already taken it from the arguments. It is here for the help.
         parameters.append(inspect.Parameter("debug", _KEYWORD, default=False, annotation=_DEBUG))
@@ -49,6 +50,12 @@ def command(
         app.command(name or function.__name__, cls=StrictCommand, help=summary)(run)
 
     return register
+
+
+def _is_left_out(context: typer.Context, name: str) -> bool:
+    """The function has the same default, and `--from-run` must know what the user has chosen."""
+    source = context.get_parameter_source(name)
+    return source is None or source.name == "DEFAULT"
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:

@@ -39,6 +39,7 @@ def search(call: Call, show_space: ShowSpace = False, as_json: Json = False) -> 
         raise typer.BadParameter("give --dataset.")
     with resumable():
         result = call()
+    say(result.verdict)
     say(f"Best: trial {result.best.number}, {result.best.arch}. `fourmc train --from-run {result.run_id}` refits it.")
     return print_result(result, as_json)
 
@@ -49,7 +50,10 @@ def pipeline(call: Call, show_space: ShowSpace = False, as_json: Json = False) -
         return _print_space(call)
     with resumable():
         result = call()
-    return print_json(result.summary()) if as_json else print_promotion(result.promotion, as_json=False)
+    if as_json:
+        return print_json(result.summary())
+    print_promotion(result.promotion, as_json=False)
+    return print(result.verdict)
 
 
 @command(app, workflows.distil)
@@ -72,6 +76,7 @@ def methylome(call: Call) -> None:
     if (own := result.pipeline.model) != promotion.champion:
         command = shlex.join(["fourmc", "promote", "--species", str(promotion.target), "--model", own])
         print(f"It is of other data. These results are from this dataset's model, which `{command}` makes champion.")
+    print(result.pipeline.verdict)
     print_result(result.pipeline, as_json=False)
     say(f"{scan_summary(result.scan)}\nWrote {result.report}")
 

@@ -46,7 +46,7 @@ def import_model(call: Call, as_json: Json = False) -> None:
 
 @command(app, workflows.clean)
 def clean(call: Call) -> None:
-    yes = call.keywords["yes"]
+    yes = call.keywords.get("yes")
     listed: list[Reclaimable] = []
 
     def confirm(losing: "list[Reclaimable]") -> bool:

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
-from fourmc.commands.fine_tune import BASE_FILE
 from fourmc.commands.train import train
 from fourmc.data.catalogue import benchmark_mark, published_odds, target_of
 from fourmc.data.corpus import Corpus, load_corpus
@@ -26,6 +25,7 @@ from fourmc.options import BASE, DataConfig, FitConfig, Values
 from fourmc.sequence import MARK
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
+from fourmc.training.fine_tuning import BASE_FILE
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings
 from fourmc.training.neural.pretrained.pretraining import BaseEpoch, pretrain
 

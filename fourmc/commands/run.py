@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
+from fourmc import progress
 from fourmc.arguments import check_arguments
-from fourmc.commands.experiment_file import Cell, Experiment, Fields, Table, cells, find_experiment, with_data_folder
 from fourmc.errors import UserError, unknown
+from fourmc.evaluation.experiment_file import Cell, Experiment, Fields, Table, cells, find_experiment, with_data_folder
 from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest
 from fourmc.options import BASE, ModelConfig
@@ -42,10 +43,15 @@ class ExperimentResult(TypedDict):
     tables: list[Fields]
 
 
-def run_experiment(session: Session, file: Path, budget: str, steps: Steps) -> ExperimentResult:
+def run_experiment(
+    session: Session, file: Path, budget: str, steps: Steps, arch: str | None = None
+) -> ExperimentResult:
     path = find_experiment(file)
     experiment = Experiment.read(path)
-    name = "".join(letter if letter.isalnum() else "-" for letter in path.stem)
+    if arch:
+        experiment = experiment.with_arch(arch)
+    stem = f"{path.stem} {Path(arch).name}" if arch else path.stem
+    name = "".join(letter if letter.isalnum() else "-" for letter in stem)
     plans = plan(path, experiment, budget, steps)
     names = load_archs(arch for _, planned in plans for cell in planned for arch in _archs(cell.fields))
     store, tags = session.store, {Tag.EXPERIMENT: name}
@@ -60,7 +66,8 @@ def run_experiment(session: Session, file: Path, budget: str, steps: Steps) -> E
             saved = time.monotonic()
             try:
                 for (table, planned), kept in zip(plans, record["tables"], strict=True):
-                    for row, result in zip(kept["rows"], runner.results(table, planned), strict=True):
+                    coming = progress.track(runner.results(table, planned), table.title, len(planned))
+                    for row, result in zip(kept["rows"], coming, strict=True):
                         row["result"] = result.model_dump(mode="json")
                         if row is kept["rows"][-1] or time.monotonic() > saved + _SAVE_EVERY_SECONDS:
                             run.log_json(RESULTS_FILE, record)
@@ -115,7 +122,7 @@ def _loaded(fields: Fields, names: Mapping[Any, str]) -> Fields:
     """With each architecture loaded, since a worker may lack its file."""
     fields = dict(fields)
     if arch := fields.get("arch"):
-        fields["arch"] = names[arch] if isinstance(arch, str) else [names[each] for each in arch]
+        fields["arch"] = names.get(arch, arch) if isinstance(arch, str) else [names.get(each, each) for each in arch]
     if partners := fields.get("partners"):
         fields["partners"] = {names[each]: settings for each, settings in partners.items()}
     if family := fields.get("family"):
@@ -189,7 +196,8 @@ class _Runner:
             fields["model"] = self._models[trained_on]
         if cell.tuned:
             best = self._best(dataset, fields.get("arch"))
-            fields |= {"arch": best.arch, "settings": {**best.settings, **fields.get("settings", {})}}
+            start = {"init": BASE, "arch": None} if best.arch == BASE else {"arch": best.arch}
+            fields |= start | {"settings": {**best.settings, **fields.get("settings", {})}}
             if cell.step == "cv":
                 fields["searched_before"] = True
         return fields

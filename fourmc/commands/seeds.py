@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fourmc import progress
 from fourmc.commands.train import FitResult, fit
 from fourmc.fingerprint import fingerprint
 from fourmc.models.card import METRICS, Metrics
@@ -35,7 +36,7 @@ def train_seeds(session: Session, data: DataConfig, config: FitConfig, test: boo
     begin = session.store.start if session.rerun else session.store.resume
     with session.alone(f"fit of seeds {key}"), begin("seeds", name, info.species, tags) as run:
         fits = {}
-        for seed in range(first, first + count):
+        for seed in progress.track(range(first, first + count), "Seeds"):
             seeded = replace(config, training=replace(config.training, seed=seed))
             fits[seed] = fit(session.under(run), partition, seeded, test)
         result = _summarise(run.id, fits)

@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 
-from fourmc.commands.fine_tune import base_name, base_path
 from fourmc.commands.pretrain import shared_corpus
 from fourmc.commands.train import FitResult, log_fit
 from fourmc.data.catalogue import main_benchmark, species_of, target_of
@@ -25,6 +24,7 @@ from fourmc.tracking.partitions import keep_partition
 from fourmc.tracking.session import Session, Step
 from fourmc.tracking.store import Run
 from fourmc.training.background import unseen_sites
+from fourmc.training.fine_tuning import base_name, base_path
 from fourmc.training.members import Fit, architecture
 from fourmc.training.neural.pretrained.base import BaseNetwork
 from fourmc.training.neural.pretrained.motifs import called_motifs, with_motifs_called
@@ -51,7 +51,7 @@ def ship(session: Session, species: str, base: str, fields: Values, seed: int, t
     if (path := base_path(base)) is None:
         raise UserError(f"{base} holds no base network. Give `base`, or a folder that a `pretrain` step wrote.")
     corpus = shared_corpus(())
-    partition = _partition(corpus, dataset).starting_from([base_name(base, path)], seen_by_base(path.parent), True)
+    partition = _partition(corpus, dataset).starting_from([base_name(base)], seen_by_base(path.parent), True)
 
     def work(run: Run) -> ShipResult:
         results.log_partition(run, partition.info)

@@ -1,15 +1,15 @@
 """What a study is a search of, and whether a command asks for that same search."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from pydantic import AliasChoices, Field
-
 from fourmc.data.partition import Partition
-from fourmc.fingerprint import code_version
+from fourmc.fingerprint import digest
 from fourmc.models.card import Record
-from fourmc.options import SEARCH_FOLDS, FoldConfig, ModelConfig, SearchConfig, SpaceConfig, TrainingConfig
+from fourmc.options import BASE, SEARCH_FOLDS, FoldConfig, ModelConfig, SearchConfig, SpaceConfig, TrainingConfig
 from fourmc.search.space import Space, archs_of
+from fourmc.training.fine_tuning import base_name
 from fourmc.training.registry import source_digests
 
 
@@ -21,72 +21,60 @@ class Request:
     space: SpaceConfig
     training: TrainingConfig
     search: SearchConfig
-
-    def options(self) -> dict[str, str]:
-        """Those at their defaults are left out, so that an option added later matches every older study."""
-        info = self.partition.info
-        datasets = ", ".join(f"{name} (digest {digest})" for name, digest in info.datasets.items())
-        folds = FoldConfig(repeats=self.search.repeats, fold_limit=self.search.fold_limit)
-        given = {name: str(value) for name, value in (asdict(self.training) | asdict(folds)).items()}
-        data = {"the dataset": datasets, "the split": info.split, "the sampler": self.search.sampler}
-        return data | without_defaults(given)
-
-
-def without_defaults(options: dict[str, str]) -> dict[str, str]:
-    defaults = asdict(TrainingConfig()) | asdict(FoldConfig())
-    return {name: value for name, value in options.items() if value != str(defaults[name])}
+    families: tuple[str, ...] = ()  # A pipeline's further architectures, which keep their own spaces.
 
 
 class Definition(Record):
-    """Stored with a study."""
+    """It is stored with the search's run."""
 
-    name: str | None  # As the user gave it.
-    species: str
-    partition: str | None  # Its key. Study format 1 has none.
+    key: str  # The same for the same command, in any release.
+    partition: str | None  # Its key. The first release kept none.
     options: dict[str, str]
-    # How the space differed from its architectures' own, when the study began.
-    changes: dict[str, str] = Field(validation_alias=AliasChoices("changes", "steering"))
+    changes: dict[str, str]  # How the space differed from its architectures' own, when the study began.
     space: dict[str, dict[str, Any]]
+    families: tuple[str, ...] = ()
     folds: int
-    prune: bool
-    has_default_archs: bool
-    has_default_folds: bool
-    code: str  # The version of the fitting code that last added a trial.
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        space, search = Space.of(request.space), request.search
+        search, info = request.search, request.partition.info
+        asked = Space.of(request.space)
+        families = tuple(each for each in request.families if each not in asked.dimensions)
+        # A grid would be multiplied by every family's own.
+        space = asked.with_families(families, vary=search.sampler != "grid")
+        sources = source_digests([*space.dimensions, *request.training.partners])
+        if BASE in space.dimensions:
+            sources["the base"] = base_name(request.space.base)
+        repeated = FoldConfig(repeats=search.repeats, fold_limit=search.fold_limit)
+        options = {
+            "the dataset": ", ".join(f"{name} (digest {content})" for name, content in info.datasets.items()),
+            "the split": info.split,
+            "the sampler": search.sampler,
+            **without_defaults(asdict(request.training) | asdict(repeated)),
+            **{f"the source of {name}": source for name, source in sources.items()},
+        }
+        archs = None if list(asked.dimensions) == [ModelConfig.arch] else list(asked.dimensions)
         folds = SEARCH_FOLDS if search.folds is None else search.folds
-        outside = source_digests([*space.dimensions, *request.training.partners])
+        chosen_folds = None if folds == SEARCH_FOLDS else folds
         return cls(
-            name=search.study,
-            species=request.partition.info.species,
+            key=digest(info.species, options, asked.changes(), archs, chosen_folds, search.prune, families),
             partition=request.partition.key,
-            options=request.options() | {f"the source of {name}": digest for name, digest in outside.items()},
-            changes=space.changes(),
+            options=options,
+            changes=asked.changes(),
             space=space.to_json(),
+            families=families,
             folds=folds,
-            prune=search.prune,
-            has_default_archs=list(space.dimensions) == [ModelConfig.arch],
-            has_default_folds=folds == SEARCH_FOLDS,
-            code=code_version(),
         )
 
-    def matches(self, wanted: "Definition", request: Request) -> bool:
-        """Whether a command that names no study means this one."""
-        same_archs = self.has_default_archs if not archs_of(request.space) else list(self.space) == list(wanted.space)
-        same_folds = self.has_default_folds if request.search.folds is None else self.folds == wanted.folds
-        same_data = self.species == wanted.species and self.partition in (None, wanted.partition)
-        same_search = (self.options, self.changes, self.prune) == (wanted.options, wanted.changes, wanted.prune)
-        return self.name is None and same_archs and same_folds and same_data and same_search
-
     def difference(self, request: Request) -> str | None:
-        """Why a command that names this study cannot resume it. What it leaves open is as the study has it."""
-        asked = replace(request.space, arch=archs_of(request.space) or tuple(self.space))
-        wanted = Definition.of(replace(request, space=asked))
-        ours = self.options | {"the architectures": ", ".join(self.space)}
-        theirs = wanted.options | {"the architectures": ", ".join(wanted.space)}
-        if asked != SpaceConfig(arch=asked.arch):
+        """Why the command cannot resume this study. What it leaves open is as the study has it."""
+        archs = tuple(arch for arch in self.space if arch not in self.families)
+        asked = replace(request.space, arch=archs_of(request.space) or archs)
+        families = self.families and (request.families or self.families)
+        wanted = Definition.of(replace(request, space=asked, families=families))
+        ours = {"the architectures": ", ".join(self.space)} | self.options
+        theirs = {"the architectures": ", ".join(wanted.space)} | wanted.options
+        if asked != SpaceConfig(arch=asked.arch, base=asked.base):
             ours, theirs = ours | self.changes, theirs | wanted.changes
         if request.search.folds is not None:
             ours["folds"], theirs["folds"] = str(self.folds), str(wanted.folds)
@@ -96,3 +84,9 @@ class Definition(Record):
         if self.partition not in (None, wanted.partition):
             return "the dataset's species, mark or division into parts has changed"
         return None
+
+
+def without_defaults(options: Mapping[str, object]) -> dict[str, str]:
+    """So that an option which is added later matches every older study."""
+    defaults = asdict(TrainingConfig()) | asdict(FoldConfig())
+    return {name: str(value) for name, value in options.items() if str(value) != str(defaults[name])}

@@ -41,16 +41,14 @@ class HyperoptSampler(samplers.BaseSampler):
         from hyperopt import JOB_STATE_DONE, STATUS_OK, base, tpe
         from hyperopt.fmin import generate_trials_to_calculate
 
-        finished = study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
-        past = [each for each in finished if param_name in each.params and each.value is not None]
+        finished = study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
+        past = [each for each in finished if param_name in each.params]
         history = generate_trials_to_calculate(
             [{param_name: _hyperopt_value(each.params[param_name], param_distribution)} for each in past]
         )
         history.refresh()
         for record, each in zip(history.trials, past, strict=True):
-            # Scores lie in [0, 1], so this ranks every pruned trial below every completed one.
-            loss = (each.state == TrialState.PRUNED) - (each.value or 0)
-            record.update(state=JOB_STATE_DONE, result={"status": STATUS_OK, "loss": loss})
+            record.update(state=JOB_STATE_DONE, result={"status": STATUS_OK, "loss": -(each.value or 0)})
         domain = base.Domain(lambda _: 0, _hyperopt_space(param_name, param_distribution))
         seed = self._random.integers(2**31)
         (suggestion,) = tpe.suggest([len(past)], domain, history, seed, n_startup_jobs=_RANDOM_TRIALS, verbose=False)

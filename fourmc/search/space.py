@@ -14,12 +14,14 @@ from optuna.trial import BaseTrial
 
 from fourmc.errors import UserError, unknown
 from fourmc.formats.yaml_file import read_yaml
-from fourmc.options import ModelConfig, SpaceConfig
+from fourmc.options import BASE, ModelConfig, SpaceConfig
 from fourmc.training.architecture import Dimension, FloatRange, IntRange, Settings
+from fourmc.training.fine_tuning import FineTuning
 from fourmc.training.registry import settings_class
 
 Params = dict[str, Any]  # As Optuna keeps them: "arch", and each setting under "<arch>.<name>".
 Dimensions = Mapping[str, Dimension]
+Family = type[Settings] | type[FineTuning]
 
 _MOST_COMBINATIONS = 100_000
 
@@ -32,7 +34,7 @@ class Space:
     @classmethod
     def of(cls, config: SpaceConfig) -> Self:
         """Each architecture's own space with the user's changes. A setting applies where it exists."""
-        classes = {arch: settings_class(arch) for arch in archs_of(config) or (ModelConfig.arch,)}
+        classes = {arch: _family(arch) for arch in archs_of(config) or (ModelConfig.arch,)}
         whole = (_read_space(Path(config.space)) if config.space else {}) | dict(config.vary)
         known = {name for each in classes.values() for name in each.model_fields}
         for name in (*config.settings, *whole, *config.range):
@@ -58,10 +60,16 @@ class Space:
         loaded = {arch: arch for arch in named}
         stored = {loaded.get(arch, arch): parts for arch, parts in stored.items()}
         dimensions = {
-            arch: {name: parse_dimension(settings_class(arch), name, each) for name, each in parts["varied"].items()}
+            arch: {name: parse_dimension(_family(arch), name, each) for name, each in parts["varied"].items()}
             for arch, parts in stored.items()
         }
         return cls(dimensions, {arch: dict(parts["fixed"]) for arch, parts in stored.items()})
+
+    def with_families(self, families: Sequence[str], vary: bool) -> "Space":
+        """Further architectures, each with its own space, or else held at its defaults."""
+        dimensions = {arch: dict(_family(arch).space) if vary else {} for arch in families}
+        fixed = {arch: _checked(_family(arch), {}, varied) for arch, varied in dimensions.items()}
+        return Space(self.dimensions | dimensions, self.fixed | fixed)
 
     def to_json(self) -> dict[str, dict[str, Any]]:
         return {
@@ -83,11 +91,17 @@ class Space:
         varied = {name: _suggest(trial, f"{arch}.{name}", each) for name, each in self.dimensions[arch].items()}
         return ModelConfig(arch, self.fixed[arch] | varied)
 
+    def defaults(self) -> Params | None:
+        """Those of the first architecture, if the space holds them."""
+        arch, varied = next(iter(self.dimensions.items()))
+        params = self._params(arch, _family(arch)().model_dump())
+        return params if len(params) > len(varied) else None
+
     def starts(self) -> list[Params]:
         """Each architecture's known good settings, as far as the space holds them. Its defaults come first."""
         defaults, further = [], []
         for arch, varied in self.dimensions.items():
-            settings = settings_class(arch)
+            settings = _family(arch)
             defaults.append(self._params(arch, settings().model_dump()))
             for changes in settings.starts:
                 if all(name in varied and _holds(varied[name], value) for name, value in changes.items()):
@@ -97,7 +111,10 @@ class Space:
     def grid(self, seed: int) -> list[Params]:
         """Shuffled, so that a search which stops early has not held its slowest-changing settings still."""
         points = list(self._points(_grid_values))
-        return [points[index] for index in np.random.default_rng(seed).permutation(len(points))]
+        shuffled = [points[index] for index in np.random.default_rng(seed).permutation(len(points))]
+        return sorted(
+            shuffled, key=lambda params: len(params) > 1
+        )  # An architecture with one point is sure of its turn.
 
     def every_point(self) -> Iterator[Params]:
         """Of a space that has a `size`."""
@@ -124,8 +141,8 @@ class Space:
         """How it differs from the architectures' own spaces and defaults, by setting."""
         changes: dict[str, str] = {}
         for arch, varied in self.dimensions.items():
-            defaults = settings_class(arch)().model_dump()
-            own = (own_spaces or {}).get(arch, settings_class(arch).space)
+            defaults = _family(arch)().model_dump()
+            own = (own_spaces or {}).get(arch, _family(arch).space)
             changed = {name: value for name, value in self.fixed[arch].items() if value != defaults.get(name)}
             changed |= {name: _to_json(each) for name, each in varied.items() if each != own.get(name)}
             if set(own) - set(varied) - set(changed):
@@ -136,13 +153,17 @@ class Space:
     def _params(self, arch: str, settings: Mapping[str, Any]) -> Params:
         varied = self.dimensions[arch]
         held = {f"{arch}.{name}": settings[name] for name in varied if _holds(varied[name], settings[name])}
-        return {"arch": arch} | held
+        return {"arch": str(arch)} | held
 
     def _points(self, values_of: Any) -> Iterator[Params]:
         for arch, varied in self.dimensions.items():
             names = [f"{arch}.{name}" for name in varied]
             for values in itertools.product(*map(values_of, varied.values())):
-                yield {"arch": arch} | dict(zip(names, values, strict=True))
+                yield {"arch": str(arch)} | dict(zip(names, values, strict=True))
+
+
+def _family(arch: str) -> Family:
+    return FineTuning if arch == BASE else settings_class(arch)
 
 
 def archs_of(config: SpaceConfig) -> tuple[str, ...]:
@@ -150,7 +171,7 @@ def archs_of(config: SpaceConfig) -> tuple[str, ...]:
     return (config.arch,) if isinstance(config.arch, str) else tuple(config.arch or ())
 
 
-def parse_dimension(settings: type[Settings], name: str, given: Any) -> Dimension:
+def parse_dimension(settings: Family, name: str, given: Any) -> Dimension:
     """From a list of choices, `LOW:HIGH[:log]`, or a mapping with `low`, `high` and `log`."""
     if isinstance(given, FloatRange | IntRange):
         return given
@@ -193,7 +214,7 @@ def _read_space(path: Path) -> dict[str, Any]:
     return content
 
 
-def _checked(settings: type[Settings], held: dict[str, Any], varied: Dimensions) -> dict[str, Any]:
+def _checked(settings: Family, held: dict[str, Any], varied: Dimensions) -> dict[str, Any]:
     """All the fixed settings. Any shape that cannot be built is refused now, so that no trial is spent on one."""
     extremes = [each if isinstance(each, tuple) else (each.low, each.high) for each in varied.values()]
     if math.prod(map(len, extremes)) > _MOST_COMBINATIONS:

@@ -1,151 +1,117 @@
-"""Studies in SQL storage: finding the one that a command means, and keeping a second driver off it."""
+"""Optuna's own storage: the studies that earlier releases kept there, and a copy of the trials for Optuna's tools."""
 
-import itertools
+import json
 import re
-import threading
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import optuna
-from optuna.storages import RDBStorage
+from optuna.trial import FrozenTrial, TrialState
 
-from fourmc.errors import UserError
-from fourmc.fingerprint import code_version, digest
-from fourmc.search.definition import Definition, Request
-from fourmc.search.migration import definition_of_format_1
-from fourmc.search.space import Space, archs_of
+from fourmc.fingerprint import digest
+from fourmc.search.definition import Definition, without_defaults
+from fourmc.search.pruning import Rungs
+from fourmc.search.space import Space
+from fourmc.search.trial import TrialRecord
+from fourmc.training.architecture import Dimension, FloatRange
 
-STUDY_FORMAT = 2
-_NAME = re.compile(r"\w[\w.+-]*")
-_HEARTBEAT_SECONDS, _LEASE_SECONDS = 10, 60
+_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+# The defaults of format 1.
+_ARCHS = ["convnet", "cnn-rnn-attention"]
+_CONVNET_SPACE: dict[str, Dimension] = {
+    "filters": (32, 48, 64, 96),
+    "kernel": (3, 5, 7, 9),
+    "dense_units": (64, 128, 256),
+    "dropout": FloatRange(0.1, 0.5),
+    "batch_size": (128, 256, 512),
+    "learning_rate": FloatRange(0.002, 0.02, log=True),
+    "weight_decay": FloatRange(0.1, 1, log=True),
+}
 
 
 @dataclass(frozen=True)
-class StoredStudy:
-    name: str
+class EarlierStudy:
+    given_name: str | None
     definition: Definition
-    handle: optuna.Study
+    code: str
+    records: list[TrialRecord]
 
-    def note_code(self) -> None:
-        """Call before adding trials."""
-        _write(self.handle, self.definition.model_copy(update={"code": code_version()}))
 
-    def check_driver(self, driver: str) -> None:
-        other = self.handle.user_attrs.get("driver")
-        if other and other["name"] != driver and time.time() < other["seen"] + _LEASE_SECONDS:
-            raise UserError(
-                f"The study {self.name!r} is running elsewhere ({other['name']}). Wait until it ends, or a minute "
-                "after it has stopped; or name another --study."
+class OptunaStorage:
+    def __init__(self, uri: str) -> None:
+        """The first call creates the tables, and must not run beside another."""
+        options = {"connect_args": {"timeout": 60}} if uri.startswith("sqlite") else {"pool_pre_ping": True}
+        self._storage = optuna.storages.RDBStorage(uri, engine_kwargs=options)
+
+    def read(self, name: str, species: str, run_ids: Collection[str]) -> EarlierStudy | None:
+        """Unless there is no study of that name whose trials are among these runs."""
+        if name not in optuna.get_all_study_names(self._storage):
+            return None
+        study = optuna.load_study(study_name=name, storage=self._storage)
+        attributes = study.user_attrs
+        records = [_record(trial) for trial in study.get_trials(deepcopy=False) if "record" in trial.user_attrs]
+        if not attributes.keys() & {"definition", "identity"} or any(each.run_id not in run_ids for each in records):
+            return None
+        old = attributes.get("definition") or _as_format_2(name, attributes["identity"])
+        archs = None if old["has_default_archs"] else list(old["space"])
+        folds = None if old["has_default_folds"] else old["folds"]
+        changes = old.get("steering", old.get("changes"))
+        key = digest(species, old["options"], changes, archs, folds, old["prune"], ())
+        same = {field: old[field] for field in ("partition", "options", "space", "folds")}
+        return EarlierStudy(old["name"], Definition(key=key, changes=changes, **same), old["code"], records)
+
+    def copy(self, name: str, run_id: str, space: Space, records: Sequence[TrialRecord]) -> None:
+        """Add the trials that it lacks. If the name is another search's, the run's id joins it."""
+        ours = {record.run_id for record in records}
+        for free_name in (name, f"{name} {run_id}"):
+            study = optuna.create_study(
+                storage=self._storage, study_name=free_name, direction="maximize", load_if_exists=True
             )
-
-    @contextmanager
-    def driven_by(self, driver: str) -> Iterator[None]:
-        """A lease, which holds among machines. A driver with the same name must be kept off by a lock."""
-        stopped = threading.Event()
-
-        def renew() -> None:
-            self.check_driver(driver)
-            self.handle.set_user_attr("driver", {"name": driver, "seen": time.time()})
-
-        def beat() -> None:
-            while not stopped.wait(_HEARTBEAT_SECONDS):
-                with suppress(Exception):  # The driver meets the same fault itself, and reports it.
-                    renew()
-
-        renew()
-        heart = threading.Thread(target=beat, daemon=True)
-        heart.start()
-        try:
-            yield
-        finally:
-            stopped.set()
-            heart.join()
-            with suppress(Exception):  # The lease then runs out by itself.
-                self.check_driver(driver)
-                self.handle.set_user_attr("driver", None)
+            held = {trial.user_attrs["record"]["run_id"] for trial in study.trials if "record" in trial.user_attrs}
+            if not held or held & ours:
+                break
+        for record in (each for each in records if each.run_id not in held):
+            space.suggest(drawn := optuna.trial.FixedTrial(record.params))
+            trial = optuna.trial.create_trial(
+                state=_STATES[record.state],
+                value=record.score,
+                params=drawn.params,
+                distributions=drawn.distributions,
+                user_attrs={"record": asdict(record)},
+            )
+            study.add_trial(trial)
 
 
-def open_storage(uri: str) -> RDBStorage:
-    """The first call creates the tables, and must not run beside another."""
-    options = {"connect_args": {"timeout": 60}} if uri.startswith("sqlite") else {"pool_pre_ping": True}
-    return RDBStorage(uri, engine_kwargs=options)
+def _record(trial: FrozenTrial) -> TrialRecord:
+    fields, progress = dict(trial.user_attrs["record"]), trial.user_attrs.get("progress", {})
+    if fields["state"] != "complete":
+        fields["score"] = None  # It was an estimate.
+    rungs = Rungs(progress.get("rungs", []), progress.get("rungs_passed", 0))
+    return replace(TrialRecord(**fields), params=trial.params, kind=progress.get("kind", ""), rungs=rungs)
 
 
-def find_study(storage: RDBStorage, request: Request, rerun: bool) -> StoredStudy:
-    """The latest study that the request means, or else a new one.
-
-    A study that other fitting code has finished is not handed back unless it is named. An unfinished one is resumed.
-    """
-    given = request.search.study
-    if given and not _NAME.fullmatch(given):
-        raise UserError(f"{given!r} cannot name a study. Use letters, digits, dots, hyphens and underscores.")
-    stored = {each.study_name: each.user_attrs for each in storage.get_all_studies()}
-    if not rerun and (found := _named(storage, stored, request) if given else _matching(storage, stored, request)):
-        return found
-    definition = Definition.of(request)
-    stem = given or f"{definition.species}-{digest(definition.model_dump())[:8]}"
-    names = itertools.chain([stem], (f"{stem}.{number}" for number in itertools.count(2)))
-    name = next(name for name in names if not stored.get(name))
-    handle = optuna.create_study(storage=storage, study_name=name, direction="maximize", load_if_exists=True)
-    _write(handle, definition)
-    return StoredStudy(name, definition, handle)
-
-
-def _named(storage: RDBStorage, stored: Mapping[str, Mapping[str, Any]], request: Request) -> StoredStudy | None:
-    given = request.search.study
-    for name, attributes in reversed(list(stored.items())):
-        if attributes and given in (name, attributes.get("definition", {}).get("name")):
-            definition = _read(name, attributes)
-            if difference := definition.difference(request):
-                raise UserError(
-                    f"The study {name!r} cannot resume: {difference}. Restore that, or name another --study."
-                )
-            return _loaded(storage, name, definition)
-    return None
-
-
-def _matching(storage: RDBStorage, stored: Mapping[str, Mapping[str, Any]], request: Request) -> StoredStudy | None:
-    wanted = Definition.of(request)
-    for name, attributes in reversed(list(stored.items())):
-        is_ours = "identity" in attributes or "definition" in attributes
-        if is_ours and attributes.get("format", 0) <= STUDY_FORMAT and _is_of(attributes, wanted):
-            definition = _read(name, attributes)
-            if definition.matches(wanted, request):
-                study = _loaded(storage, name, definition)
-                return study if definition.code == wanted.code or _is_unfinished(study, request) else None
-    return None
-
-
-def _is_of(attributes: Mapping[str, Any], wanted: Definition) -> bool:
-    """A cheap first look. Reading a study of format 1 imports its architectures, and so perhaps TensorFlow."""
-    options = attributes["definition"]["options"] if "definition" in attributes else attributes["identity"]
-    return options["the dataset"] == wanted.options["the dataset"]
-
-
-def _is_unfinished(study: StoredStudy, request: Request) -> bool:
-    space, search = Space.from_json(study.definition.space, archs_of(request.space)), request.search
-    size = len(space.grid(0)) if search.sampler == "grid" else space.size
-    done = sum("record" in trial.user_attrs for trial in study.handle.get_trials(deepcopy=False))
-    return done < min(search.trials, size or search.trials)
-
-
-def _loaded(storage: RDBStorage, name: str, definition: Definition) -> StoredStudy:
-    return StoredStudy(name, definition, optuna.load_study(study_name=name, storage=storage))
-
-
-def _read(name: str, attributes: Mapping[str, Any]) -> Definition:
-    if attributes.get("format", 0) > STUDY_FORMAT:
-        raise UserError(f"The study {name!r} was written by a newer fourmc. Upgrade fourmc.")
-    if "definition" in attributes:
-        return Definition.model_validate(attributes["definition"])
-    if "identity" in attributes:
-        return definition_of_format_1(name, attributes["identity"])
-    raise UserError(f"The study {name!r} is not one of fourmc's. Name another --study.")
-
-
-def _write(handle: optuna.Study, definition: Definition) -> None:
-    handle.set_user_attr("definition", definition.model_dump())
-    handle.set_user_attr("format", STUDY_FORMAT)
+def _as_format_2(name: str, identity: Mapping[str, str]) -> dict[str, Any]:
+    """Format 1 kept a definition as one flat mapping of text."""
+    fields = dict(identity)
+    space: dict[str, dict[str, Any]] = {
+        arch: {"varied": {}, "fixed": {}} for arch in fields.pop("architectures").split(", ")
+    }
+    for key in [key for key in fields if "." in key]:
+        arch, setting = key.split(".")
+        value = json.loads(fields.pop(key))
+        space[arch]["varied" if isinstance(value, list | dict) else "fixed"][setting] = value
+    data = {key: fields.pop(key) for key in ("the dataset", "the split", "the sampler")}
+    folds = int(fields.pop("folds"))
+    return {
+        "name": None if re.fullmatch(r".+-[0-9a-f]{8}", name) else name,
+        "partition": None,
+        "options": data | without_defaults(fields),
+        "changes": Space.from_json(space).changes({"convnet": _CONVNET_SPACE}),
+        "space": space,
+        "folds": folds,
+        "prune": True,
+        "has_default_archs": list(space) == _ARCHS,
+        "has_default_folds": folds == 0,
+        "code": "0.1.0",
+    }

@@ -1,18 +1,38 @@
-"""A trial's pieces of work as a worker runs them, and how a trial ends."""
+"""A trial's pieces of work as a worker runs them, and what is kept of a trial."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from fourmc.errors import UserError
-from fourmc.search.pruning import MedianPruner, Progress
+from fourmc.search.pruning import Rungs
 from fourmc.training.architecture import DivergedError, Epoch
-from fourmc.training.outside import StopFitError
-from fourmc.training.trainer import Trained
 
 State = Literal["complete", "pruned", "failed"]
 Task = Callable[[Callable[[Epoch], None]], Any]  # It is given the function to which it may report epochs.
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    """A study is rebuilt from these alone."""
+
+    number: int  # From 1, not counting interrupted attempts.
+    state: State
+    arch: str
+    settings: dict[str, Any]
+    score: float | None  # Only a complete trial has one.
+    seconds: float = 0  # Of processor time.
+    reason: str = ""
+    run_id: str = ""
+    params: dict[str, Any] = field(default_factory=dict)  # As the sampler drew them.
+    kind: str = ""  # Its architecture, and the variant of it.
+    rungs: Rungs = field(default_factory=Rungs)
+
+    @property
+    def first_score(self) -> float | None:
+        """What every trial that did not fail has measured: its first fold, or all there is without folds."""
+        return None if self.state == "failed" else next(iter(self.rungs.scores), self.score)
 
 
 @dataclass(frozen=True)
@@ -23,51 +43,18 @@ class Attempt:
     value: Any = None
     reason: str = ""
     epochs: tuple[Epoch, ...] = ()
-    seconds: float = 0  # Of processor time.
-
-    @property
-    def curve(self) -> list[tuple[float, float]]:
-        return _curve(self.epochs)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    state: State
-    score: float  # Estimated for a pruned trial, and that of chance for a failed one.
-    progress: Progress
-    reason: str = ""
     seconds: float = 0
-    epochs: tuple[Epoch, ...] = ()
-    trained: Trained | None = None
 
 
-def attempt(task: Task, pruner: MedianPruner) -> Attempt:
+def attempt(task: Task) -> Attempt:
     """Whatever goes wrong in a task is its own trial's failure, and not the search's."""
     epochs: list[Epoch] = []
-
-    def on_epoch(epoch: Epoch) -> None:
-        epochs.append(epoch)
-        if reason := pruner.prune(*_curve(epochs)[-1]):
-            raise StopFitError(reason)
-
     start = time.process_time()
-    state: State = "complete"
-    value, reason = None, ""
     try:
-        value = task(on_epoch)
-    except StopFitError as error:
-        state, reason = "pruned", str(error)
+        value = task(epochs.append)
     except Exception as error:
-        state, reason = "failed", _cause(error)
-    return Attempt(state, value, reason, tuple(epochs), time.process_time() - start)
-
-
-def _curve(epochs: list[Epoch] | tuple[Epoch, ...]) -> list[tuple[float, float]]:
-    curve, best = [], 0.0
-    for epoch in epochs:
-        best = max(best, epoch.validation_score or 0)
-        curve.append((epoch.progress, best))
-    return curve
+        return Attempt("failed", None, _cause(error), tuple(epochs), time.process_time() - start)
+    return Attempt("complete", value, "", tuple(epochs), time.process_time() - start)
 
 
 def _cause(error: Exception) -> str:

@@ -16,6 +16,7 @@ from fourmc.data.splits import k_folds
 from fourmc.errors import UserError
 from fourmc.models.scorer import Logits, sigmoid
 from fourmc.options import FitConfig, ModelConfig, TrainingConfig, Values
+from fourmc.sequence import decode, presumed_mark
 from fourmc.training.architecture import FitJob
 from fourmc.training.members import fit_model, resolve, stops_early, with_stopping_windows
 from fourmc.training.outside import load_arch
@@ -60,13 +61,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if stops_early(config):
             job = with_stopping_windows(job)
         self.model_ = config.model
+        self.mark_ = presumed_mark(decode(examples.windows[:1]))
         self.scorer_ = fit_model(config, job, examples[:0]).scorer
         return self
 
     def decision_function(self, X: ArrayLike) -> Logits:
         """The log-odds of each window."""
         check_is_fitted(self)
-        return self.scorer_.logits(windows_of(X))
+        return self.scorer_.logits(windows_of(X, self.mark_))
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Shape (n, 2), in the order of `classes_`."""

@@ -1,6 +1,5 @@
 """Fitting a model on a fold, and cross-validating over a whole dataset."""
 
-import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from fourmc import progress
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.partition import Partition, without_overlap
 from fourmc.data.splits import describe_split
@@ -23,7 +23,6 @@ from fourmc.training.members import Fit, fit_model, resolve, stops_early, with_s
 from fourmc.training.negatives import thin_negatives
 
 _WATCHED_WINDOWS = 3000
-_log = logging.getLogger(__name__)
 
 # From a config and a fold's training side to the config that the fold is fitted with.
 Tuner = Callable[[FitConfig, Examples], FitConfig]
@@ -91,10 +90,8 @@ def cross_validate(
         return Examples.join([always_fitted, training]) if always_fitted else training, examples[fold.held_out]
 
     score_fold = partial(_score_fold, config, split, pooled, tuner)
-    scored = []
-    for each in workers.for_tasks(len(folds)).map(score_fold, map(sides, folds)):
-        scored.append(each)
-        _log.debug("fold %d of %d", len(scored), len(folds))
+    coming = workers.for_tasks(len(folds)).map(score_fold, map(sides, folds))
+    scored = list(progress.track(coming, "Cross-validating", len(folds)))
     every = Examples.join([always_fitted, examples]) if always_fitted else examples
     summary = summarise_folds(scored, every, f"{describe_split(examples, split)}, {describe_folds(config.folds)}")
     return replace(summary, held_out=[(fold.held_out, each) for fold, each in zip(folds, scored, strict=True)])

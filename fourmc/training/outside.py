@@ -53,10 +53,6 @@ def load_archs(archs: Iterable[str | type]) -> dict[str | type, str]:
     return loaded
 
 
-class StopFitError(Exception):
-    """Raised by whoever watches a fit's epochs, to end it. It is no fault of the architecture's."""
-
-
 @contextmanager
 def running(arch: str) -> Iterator[None]:
     """Around a user's code, which finds its helpers, prints to standard error, and can only fail with a message."""
@@ -68,7 +64,7 @@ def running(arch: str) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except (UserError, DivergedError, StopFitError):
+    except (UserError, DivergedError):
         raise
     except (Exception, SystemExit) as error:
         if is_termination(error):

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from fourmc import __version__
+from fourmc import __version__, progress
 from fourmc.data.partition import Partition
 from fourmc.data.splits import held_out_groups
 from fourmc.evaluation.crossval import CrossValidation, Fold, FoldScores, describe_folds, make_folds, summarise_folds
@@ -25,6 +25,15 @@ from fourmc.training.architecture import Epoch, FitJob, require_finite
 from fourmc.training.background import fit_cutoffs
 from fourmc.training.folds import FoldFit, fit_fold
 from fourmc.training.members import Fit, fit_model, stops_early, with_stopping_windows
+
+
+@dataclass(frozen=True)
+class FitPlan:
+    """A fit with every setting spelt out."""
+
+    config: FitConfig
+    partition: Partition  # With the lineage, and what the starting network has seen.
+    weights: list[np.ndarray] | None = None  # To start from.
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,7 @@ def train_model(
     split, seed = partition.info.split, config.training.seed
     if folds := make_folds(config.folds, partition.train, split, seed):
         fit = partial(_fit_numbered_fold, config, without_test(partition), initial_weights)
-        fits = list(workers.for_tasks(len(folds)).map(fit, enumerate(folds)))
+        fits = list(progress.track(workers.for_tasks(len(folds)).map(fit, enumerate(folds)), "Folds", len(folds)))
         for epoch in fits[0].fit.epochs:
             on_epoch(epoch)
         return from_folds(config, partition, fits)

@@ -1,8 +1,9 @@
 """The one place where a command's arguments become its configs, by name."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from fourmc.options import (
     BASE,
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 Arguments = Mapping[str, Any]  # A command's `locals()`.
 Config = TypeVar("Config")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def build(config: type[Config], given: Arguments, **changes: Any) -> Config:
@@ -32,19 +35,37 @@ def build(config: type[Config], given: Arguments, **changes: Any) -> Config:
     return kind.parse(values) if is_record else config(**values)
 
 
-def with_archs(given: Arguments) -> dict[str, Any]:
-    """With the classes that they name loaded."""
+def with_archs(given: Arguments, in_a_study: bool = False) -> dict[str, Any]:
+    """With the classes that they name loaded. In a study, `base` is a family like any other."""
     from fourmc.training.outside import load_archs
 
     arch, partners, family = given.get("arch"), given.get("partners") or {}, given.get("family")
     archs = arch if isinstance(arch, tuple | list) else [arch] if arch else []
-    loaded = load_archs([*archs, *partners, *(each for each in family or () if each not in ("none", BASE))])
+    loaded: dict[str | type, str] = {"none": "none", BASE: BASE} if in_a_study else {}
+    loaded |= load_archs([*partners, *(each for each in (*archs, *(family or ())) if each not in loaded)])
     return {
         **given,
         "arch": tuple(loaded[each] for each in archs) if archs is arch else arch and loaded[arch],
         "partners": {loaded[each]: settings for each, settings in partners.items()},
-        "family": family and tuple(loaded.get(each, each) for each in family),
+        "family": family and tuple(loaded[each] for each in family),
     }
+
+
+def taking_from_run(train: Callable[P, R]) -> Callable[P, R]:
+    """With `from_run`, the run gives every option that the caller has left out."""
+
+    @wraps(train)
+    def completed(*positional: P.args, **given: P.kwargs) -> R:
+        if not given.get("from_run"):
+            return train(*positional, **given)
+        from fourmc.tracking.recipes import with_options_of_run
+        from fourmc.tracking.session import open_session
+
+        with open_session() as session:
+            options = with_options_of_run(session.store, given)
+        return train(*positional, **options)
+
+    return completed
 
 
 def fit_config(given: Arguments) -> FitConfig:
@@ -60,7 +81,7 @@ def pipeline_stages(given: Arguments, dataset: str) -> "Stages":
     """Every setting is checked, and no data is read."""
     from fourmc.commands.pipeline import Stages
 
-    given = with_archs(given)
+    given = with_archs(given, in_a_study=True)
     return Stages(
         data=build(DataConfig, given, dataset=dataset),
         space=build(SpaceConfig, given),

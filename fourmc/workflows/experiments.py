@@ -34,6 +34,7 @@ def run(
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
     *,
+    arch: Annotated[str | None, Option("Fit this architecture in place of the one that a table shares.")] = None,
     rerun: o.Rerun = False,
 ) -> "ExperimentResult":
     """Run an experiment, skipping the cells that are done.
@@ -47,4 +48,4 @@ def run(
     from fourmc.tracking.session import open_session
 
     with open_session(jobs, scheduler, rerun) as session:
-        return run_experiment(session, Path(file), budget, STEPS)
+        return run_experiment(session, Path(file), budget, STEPS, arch)

@@ -1,6 +1,5 @@
 """The commands that fit models."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +18,7 @@ from fourmc.options import (
     SpaceConfig,
     TrainingConfig,
 )
-from fourmc.workflows.configs import build, fit_config, pipeline_stages, with_archs
+from fourmc.workflows.configs import build, fit_config, pipeline_stages, taking_from_run, with_archs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,13 +30,14 @@ if TYPE_CHECKING:
 
 
 @command
+@taking_from_run
 def train(
     dataset: Annotated["str | pd.DataFrame | None", o.DATASET_OR_TABLE] = None,
     *,
     arch: Annotated[o.ArchName | type | None, Option(f"{o.ARCH_HELP} Default: {ModelConfig.arch}.")] = None,
     settings: o.Settings = None,
     from_run: Annotated[
-        str | None, Option("Take this run's settings, and its dataset if none is given.", metavar="RUN_ID")
+        str | None, Option("Take from this run every option that is not given.", metavar="RUN_ID")
     ] = None,
     init: o.Init = None,
     split: o.Split = DataConfig.split,
@@ -63,7 +63,7 @@ def train(
 ) -> "FitResult":
     """Fit one model, and log it with its metrics.
 
-    With folds, the model is the average of its fold models. A search's id in `from_run` means its best trial.
+    With folds, the model is the average of its fold models. In `from_run`, a search or a pipeline means its best trial.
     With `init`, no window that the starting network has seen scores the model. With `seeds`, the metrics are means,
     and the result also has their `spread` and each seed's own result.
 
@@ -77,17 +77,13 @@ def train(
     from fourmc.tracking.session import open_session
     from fourmc.training.registry import ARCHITECTURES
 
-    config, arch = fit_config(given), given["arch"]
+    if init and given["arch"] in ARCHITECTURES and not from_run:
+        raise UserError("--init takes the architecture of its network. Leave out --arch.")
+    if dataset is None:
+        raise UserError("Give --dataset, or --from-run.")
+    config = fit_config(given)
     with open_session(jobs, scheduler, rerun) as session:
-        dataset = None if dataset is None else session.store.library.name_of(dataset)
-        if init and (arch in ARCHITECTURES or from_run):
-            raise UserError("--init takes the architecture of its network. Leave out --arch and --from-run.")
-        if from_run:
-            dataset, model = train.from_run(session.store, from_run, dataset, arch, settings or {})
-            config = replace(config, model=model, init=train.init_of_run(session.store, from_run))
-        if dataset is None:
-            raise UserError("Give --dataset, or --from-run.")
-        data = build(DataConfig, given, dataset=dataset)
+        data = build(DataConfig, given, dataset=dataset_name(session.store.library, dataset))
         if seeds > 1:
             return train_seeds(session, data, config, test, seeds)
         return train.train(session, data, config, test)
@@ -102,6 +98,7 @@ def search(
     vary: o.Vary = None,
     range: o.Ranges = None,
     space: o.SpaceFile = None,
+    base: o.Base = SpaceConfig.base,
     sampler: o.Sampler = SearchConfig.sampler,
     trials: o.Trials = SearchConfig.trials,
     timeout: o.Timeout = SearchConfig.timeout,
@@ -131,7 +128,7 @@ def search(
         >>> result = workflows.search("li2020/E.coli", trials=10, range={"dropout": "0.2:0.5"})
         >>> result.best.settings, result.model
     """
-    given = with_archs(locals())
+    given = with_archs(locals(), in_a_study=True)
     from fourmc.commands.search import search
     from fourmc.tracking.session import open_session
 
@@ -158,7 +155,7 @@ def search_space(
     """
     from fourmc.search.space import Space
 
-    return Space.of(build(SpaceConfig, with_archs(locals()))).to_yaml()
+    return Space.of(build(SpaceConfig, with_archs(locals(), in_a_study=True))).to_yaml()
 
 
 @command
@@ -171,6 +168,7 @@ def pipeline(
     vary: o.Vary = None,
     range: o.Ranges = None,
     space: o.SpaceFile = None,
+    base: o.Base = SpaceConfig.base,
     sampler: o.Sampler = SearchConfig.sampler,
     trials: o.Trials = SearchConfig.trials,
     timeout: o.Timeout = SearchConfig.timeout,
@@ -195,11 +193,12 @@ def pipeline(
 ) -> "PipelineResult":
     """Search, pick an ensemble, distil it and promote.
 
-    Finished stages are not run again. With no trials, the architecture's defaults are fitted in place of a search.
+    Finished stages are not run again. However few the trials, each family's defaults get one. The options of the
+    space apply to `arch`, and each `family` keeps its own.
 
     Example:
         >>> result = workflows.pipeline("E.coli", trials=10)
-        >>> result.model, result.promotion.reason
+        >>> result.model, result.gain, result.verdict
     """
     from fourmc.commands.pipeline import dataset_for, pipeline
     from fourmc.tracking.session import open_session

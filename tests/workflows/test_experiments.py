@@ -5,7 +5,7 @@ import pytest
 
 import fourmc
 from fourmc import workflows
-from fourmc.commands.experiment_file import Experiment
+from fourmc.evaluation.experiment_file import Experiment
 from fourmc.commands.run import plan
 from fourmc.data.partition import partition
 from fourmc.errors import UserError

@@ -10,6 +10,7 @@ from fourmc.errors import UserError
 from fourmc.models.predictor import Predictor
 from fourmc.options import Values
 from fourmc.training.ensembling import ENSEMBLE
+from fourmc.training.fine_tuning import FineTuning
 from fourmc.training.members import architecture
 from fourmc.training.neural.network import NetworkSettings
 from fourmc.training.neural.pretrained.base import BaseNetwork
@@ -17,10 +18,6 @@ from fourmc.training.neural.residual import ResidualSettings
 from fourmc.training.neural.runtime import pinned_keras
 from fourmc.training.outside import running
 from fourmc.training.restoring import networks_of, restore
-
-_FINE_TUNING = {"learning_rate": 0.001, "batch_size": 128, "weight_decay": 0.05, "anneal": True, "patience": None}
-# A fine-tune is shown about this many windows. Longer ones gained nothing on validation windows.
-_WINDOWS_SEEN, _MOST_EPOCHS = 50_000, 12
 
 
 @dataclass(frozen=True)
@@ -48,13 +45,14 @@ class Start:
     def fine_tuning(self, changes: Values, windows: int) -> Values:
         """The network's own settings, made gentler, with the user's changes. `windows` is the size of an epoch."""
         own = self.settings.model_dump()
-        gentler = {name: value for name, value in _FINE_TUNING.items() if name in own}
-        gentler["epochs"] = min(max(round(_WINDOWS_SEEN / windows), 1), _MOST_EPOCHS)
-        settings = type(self.settings).parse(own | gentler | dict(changes))
-        if changes:
+        given = {name: value for name, value in changes.items() if name in FineTuning.model_fields}
+        gentler = {name: value for name, value in FineTuning.parse(given).for_windows(windows).items() if name in own}
+        others = {name: value for name, value in changes.items() if name not in given}
+        settings = type(self.settings).parse(own | gentler | others)
+        if others:
             with pinned_keras(), running(self.arch):
                 shapes = [array.shape for array in settings.build().get_weights()]
             if shapes != [array.shape for array in self.weights]:
-                names = ", ".join(name for name in changes if changes[name] != own[name] and name not in gentler)
+                names = ", ".join(name for name in others if getattr(settings, name) != own[name])
                 raise UserError(f"A fine-tune keeps its network's shape, so it cannot change {names}.")
         return settings.model_dump()

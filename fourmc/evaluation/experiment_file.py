@@ -82,6 +82,16 @@ class Experiment(Record):
             raise UserError(f"{path} has more cells than the limit of {MOST_CELLS:,}. Vary less, or use a search.")
         return experiment
 
+    def with_arch(self, arch: str) -> Self:
+        """In place of the one that a table's cells share."""
+        if not any("arch" in table.shared for table in self.tables):
+            raise UserError(f"No table of {self.title!r} has an `arch` under `shared`, so --arch would change nothing.")
+        tables = [
+            table.model_copy(update={"shared": table.shared | {"arch": arch}}) if "arch" in table.shared else table
+            for table in self.tables
+        ]
+        return self.model_copy(update={"title": f"{self.title} ({Path(arch).name})", "tables": tables})
+
     def check_budget(self, budget: str) -> None:
         for name in (budget, *(name for table in self.tables for name in table.budgets)):
             if name not in (FULL, *self.budgets):
