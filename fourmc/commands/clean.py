@@ -22,7 +22,7 @@ class Reclaimable:
 def losing_models(store: Store) -> list[Reclaimable]:
     """The models of trials that are not the best of their study, registered, a teacher, or in line for promotion."""
     trials = list(store.runs({Tag.KIND: "trial"}, FINISHED, WITH_MODEL, order="metrics.score ASC"))
-    best_of_study = {run.data.tags[Tag.STUDY]: run.data.tags[Tag.MODEL] for run in trials}
+    best_of_study = {run.data.tags[Tag.PARENT]: run.data.tags[Tag.MODEL] for run in trials}
     kept = _registered(store) | set(best_of_study.values())
     for species in {run.data.tags[Tag.SPECIES] for run in trials}:
         kept |= {model.id for model in shortlist(store, species)}

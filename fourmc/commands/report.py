@@ -43,6 +43,7 @@ def _chapters(store: Store) -> Iterator[Chapter]:
     yield Chapter("champions", "Champions", list(_champions(store)))
     yield Chapter("evaluations", "Evaluations", _latest(store, "evaluate", experiments.assessments))
     yield Chapter("comparisons", "Comparisons", _latest(store, "compare", _one_by_one(comparisons.blocks)))
+    yield Chapter("pipelines", "Pipelines", _latest(store, "pipeline", _verdicts))
     yield Chapter("searches", "Searches", _latest(store, "search", _one_by_one(experiments.search)))
     yield Chapter("leaderboards", "Leaderboards", list(_leaderboards(store)))
     yield Chapter("audits", "Data audits", _latest(store, "audit", _audits))
@@ -127,6 +128,10 @@ def _latest(store: Store, kind: str, view: _View) -> list[Block]:
 
 def _one_by_one(view: Callable[[str, Any], Iterator[Block]]) -> _View:
     return lambda results: (block for name, result in results.items() for block in view(name, result))
+
+
+def _verdicts(results: dict[str, Any]) -> Iterator[Block]:
+    return (f"On {result['dataset']}: {result['verdict']}" for result in results.values())
 
 
 def _audits(results: dict[str, Any]) -> Iterator[Block]:

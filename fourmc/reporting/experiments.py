@@ -156,6 +156,8 @@ def search(name: str, result: Json) -> Iterator[Block]:
     )
     yield Heading(name if name == result["dataset"] else f"{name}, on {result['dataset']}")
     yield f"The best is trial {best['number']}, {best['arch']}, with a score of {best['score']:.4f}. Trials: {states}."
+    if verdict := result.get("verdict"):
+        yield verdict
     yield (ranked := searches.ranked_trials(trials))
     if len(ranked) < len(trials):
         yield f"These are the best {len(ranked)} of the {len(trials):,} trials. The run's trials.csv has them all."

@@ -149,8 +149,8 @@ def _resolve(store: Store, uri: str) -> StoredModel | None:
         return find_model(store, model_id)
     if parts := _RUN_URI.fullmatch(uri):
         run = store.client.get_run(parts["run"])
-        if study := run.data.tags.get(Tag.STUDY) if run.data.tags.get(Tag.KIND) == "search" else None:
-            run = next(store.runs({Tag.STUDY: study, Tag.BEST: "true"}), run)
+        if run.data.tags.get(Tag.KIND) == "search":
+            run = next(store.runs({Tag.PARENT: run.info.run_id, Tag.BEST: "true"}), run)
         return find_model(store, run.data.tags[Tag.MODEL]) if Tag.MODEL in run.data.tags else None
     if not (parts := _REGISTERED_URI.fullmatch(uri)):
         raise UserError(f"{uri} is not a model URI. Write it as models:/{MODEL_PREFIX}C.elegans@{ALIAS} or /VERSION.")

@@ -23,7 +23,8 @@ from fourmc.training.user_code import Sources, describe_error, import_place, is_
 ENTRY_POINTS = "fourmc.architectures"
 # A run logs these beside the settings.
 _RESERVED = {
-    *("arch", "dataset", "dataset_digest", "init", "lineage", "pool", "source_digest", "split", "trial"),
+    *("arch", "dataset", "dataset_digest", "dataset_version", "init", "lineage"),
+    *("pool", "source_digest", "split", "trial"),
     *(field.name for config in (TrainingConfig, FoldConfig) for field in fields(config)),
 }
 

@@ -83,7 +83,7 @@ def train(
         raise UserError("Give --dataset, or --from-run.")
     config = fit_config(given)
     with open_session(jobs, scheduler, rerun) as session:
-        data = build(DataConfig, given, dataset=dataset_name(session.store.library, dataset))
+        data = build(DataConfig, given, dataset=session.store.library.name_of(dataset))
         if seeds > 1:
             return train_seeds(session, data, config, test, seeds)
         return train.train(session, data, config, test)
