@@ -1,4 +1,4 @@
-"""A study is its run: the definition is an artifact of it, and each trial's record is a tag of a child."""
+"""A study is its run: the definition is in its tags, and each trial's record in a tag of a child."""
 
 import itertools
 import os
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from getpass import getuser
+from typing import Any
 
 from mlflow.entities import Run as MlflowRun
 from pydantic import TypeAdapter
@@ -21,8 +22,8 @@ from fourmc.tracking.connection import check_reachable
 from fourmc.tracking.store import Run, Store
 from fourmc.tracking.tags import Tag
 
-DEFINITION_FILE = "study.json"
 RECORD = TypeAdapter(TrialRecord)
+_LONGEST_TAG = 5000
 _NAME = re.compile(r"\w[\w.+-]*")
 
 
@@ -116,29 +117,34 @@ def _begin(store: Store, request: Request) -> Search:
     stem = request.search.study or f"{species}-{definition.key[:8]}"
     names = itertools.chain([stem], (f"{stem}.{number}" for number in itertools.count(2)))
     name = next(name for name in names if not any(_searches(store, {Tag.STUDY: name})))
-    run = store.start("search", f"search {name}", species, {Tag.STUDY: name, Tag.SPECIES: species})
+    # The run has its definition from its first write, so there is never half a study.
+    tags = {Tag.STUDY: name, Tag.SPECIES: species} | _defining(request.search.study, definition, code_version())
+    run = store.start("search", f"search {name}", species, tags)
     # The lock holds on one machine only.
     if any(other.info.run_id != run.id for other in _searches(store, {Tag.STUDY: name})):
         run.end("KILLED")
         store.client.delete_run(run.id)
         raise UserError(f"Someone has just begun a study {name!r} too. Run this again, or name another --study.")
-    _define(run, request.search.study, definition, code_version())
     return Search(run, name, definition, code_version())
 
 
-def _define(run: Run, given_name: str | None, definition: Definition, code: str) -> None:
-    run.log_json(DEFINITION_FILE, definition.model_dump())
-    run.log(tags={Tag.STUDY_KEY: given_name or definition.key, Tag.CODE: code})
+def _defining(given_name: str | None, definition: Definition, code: str) -> dict[Any, str]:
+    """The tags that hold a definition, in as many pieces as it takes."""
+    text = definition.model_dump_json()
+    starts = enumerate(range(0, len(text), _LONGEST_TAG))
+    pieces = {f"{Tag.DEFINITION}.{number:04}": text[start : start + _LONGEST_TAG] for number, start in starts}
+    return pieces | {Tag.STUDY_KEY: given_name or definition.key, Tag.CODE: code}
 
 
 def _search(store: Store, run: MlflowRun) -> Search:
-    tags, run_id = run.data.tags, run.info.run_id
+    tags = run.data.tags
     if Tag.STUDY_KEY not in tags:
         raise UserError(
-            f"The study {tags[Tag.STUDY]!r} is not in the store: it is only just beginning, or an earlier fourmc kept "
-            "it in the optuna.db of another folder. Resume it there once, or name another --study."
+            f"The study {tags[Tag.STUDY]!r} is not in the store: an earlier fourmc kept it "
+            "in the optuna.db of another folder. Resume it there once, or name another --study."
         )
-    definition = Definition.model_validate(store.read_json(run_id, DEFINITION_FILE))
+    text = "".join(piece for name, piece in sorted(tags.items()) if name.startswith(Tag.DEFINITION))
+    definition = Definition.model_validate_json(text)
     return Search(store.handle(run), tags[Tag.STUDY], definition, tags[Tag.CODE])
 
 
@@ -161,7 +167,7 @@ def _adopt_earlier(store: Store, request: Request) -> None:
             for record in earlier.records:
                 if children[record.run_id].info.lifecycle_stage == "active":
                     count_trial(store.handle(children[record.run_id]), record)
-            _define(store.handle(run), earlier.given_name, earlier.definition, earlier.code)
+            store.handle(run).log(tags=_defining(earlier.given_name, earlier.definition, earlier.code))
 
 
 def count_trial(run: Run, record: TrialRecord) -> TrialRecord:

@@ -26,6 +26,7 @@ class Tag(StrEnum):
     PIPELINE = "fourmc.pipeline"  # The id of the pipeline that a run is part of.
     SEARCH = "fourmc.search"  # On a pipeline: the id of its search's run.
     STUDY_KEY = "fourmc.study"  # On a search: the name that it was given, or else a digest of its command.
+    DEFINITION = "fourmc.definition"  # On a search: its data, options and space, as JSON in numbered pieces.
     CODE = "fourmc.code"  # On a search: the version of the fitting code that last added a trial.
     RECORD = "fourmc.trial"  # On a trial: all that its study needs to know of it, as JSON.
     DRIVER = "fourmc.driver"  # On a search or a pipeline: who is running it, and when they were last heard from.

@@ -18,6 +18,7 @@ STEPS: "Steps" = {
     "evaluate": analysis.evaluate,
     "explain": analysis.explain,
     "import": datasets.import_dataset,
+    "other-species": pretraining.other_species,
     "pipeline": fitting.pipeline,
     "pretrain": pretraining.pretrain,
     "search": fitting.search,

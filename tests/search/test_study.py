@@ -1,14 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
-import optuna
 import pytest
 
 from fourmc.errors import UserError
 from fourmc.options import SpaceConfig
 from fourmc.search.importance import importance
-from fourmc.search.pruning import MedianPruner, Progress, estimate_score, prune_at_rung, rung_sizes
+from fourmc.search.pruning import Rungs, estimate_score, prune, rung_sizes
 from fourmc.search.space import Space
 from fourmc.search.study import Study
-from fourmc.search.trial import Outcome
+from fourmc.search.trial import TrialRecord
 from fourmc.training.architecture import FloatRange, IntRange
 
 
@@ -16,11 +17,16 @@ def space_of(arch=None, **changes):
     return Space.of(SpaceConfig(arch, **changes))
 
 
+def record_of(trial, score, **changes):
+    fields = {"state": "complete", "arch": trial.model.arch, "settings": trial.model.settings, "score": score}
+    return TrialRecord(trial.number, params=trial.params, **fields | changes)
+
+
 def explore(sampler, trials, space, objective, seed=0):
     study = Study(space, sampler, seed)
     for _ in range(trials):
         trial = study.ask()
-        study.tell(trial, Outcome("complete", objective(trial.model.settings), Progress("")), "")
+        study.records.append(record_of(trial, objective(trial.model.settings)))
     return study
 
 
@@ -46,12 +52,26 @@ def test_no_settings_are_drawn_twice(sampler):
     assert sorted(record.settings["neighbours"] for record in study.records) == list(range(1, study.size + 1))
 
 
-def test_tpe_moves_on_from_an_architecture_that_it_has_exhausted():
-    stored = optuna.create_study(direction="maximize")
-    study = Study(space_of(("svm", "knn")), "tpe", 0, stored)
-    for _ in range(12):
-        study.tell(study.ask(), Outcome("complete", 0.5, Progress("")), "")
-    assert len(stored.trials) < 100
+@pytest.mark.parametrize("sampler", ["tpe", "hyperopt", "grid"])
+def test_a_study_rebuilt_from_its_records_draws_what_an_unbroken_one_does(sampler):
+    def carried_on(records):
+        study, waiting = Study(space_of(("svm", "sgd")), sampler, 0, records, width=4), []
+        while len(study.records) < 16:
+            while len(waiting) < min(4, 16 - len(study.records)):
+                waiting.append(study.ask())
+            trial = waiting.pop(0)
+            study.records.append(record_of(trial, 0.9 - abs(trial.model.settings.get("c", 3) - 2) / 100))
+        return study.records
+
+    unbroken = carried_on([])
+    assert carried_on(unbroken[:2]) == carried_on(unbroken[:11]) == unbroken
+
+
+def test_the_budget_goes_to_the_family_that_scores():
+    space = space_of("sgd").with_families(["svm", "gradient-boosting", "base"], vary=True)
+    studies = [explore("tpe", 20, space, lambda settings: 0.8 + 0.1 * ("length" in settings), s) for s in range(5)]
+    assert [record.arch for record in studies[0].records[:4]] == ["sgd", "svm", "gradient-boosting", "base"]
+    assert np.mean([record.arch == "base" for study in studies for record in study.records[6:]]) > 0.45
 
 
 def test_a_grid_visits_each_point_once():
@@ -72,7 +92,7 @@ def test_importance_names_a_planted_setting(planted):
         noise = np.random.default_rng(seed)
         scale = {"dropout": 0.1, "kernel": 0.008}[planted]
         study = explore("tpe", 20, space_of(), lambda s: 0.9 + scale * s[planted] + noise.normal(0, 0.002), seed)
-        shares = importance(study.space, study.records)["convnet"]
+        shares = importance(study.space, study.records)[0]["convnet"]
         return max(shares, key=shares.get)
 
     assert [found(seed) for seed in range(10)] == [planted] * 10
@@ -80,7 +100,14 @@ def test_importance_names_a_planted_setting(planted):
 
 def test_too_few_trials_give_no_importance():
     study = explore("tpe", 11, space_of(), lambda settings: settings["dropout"])
-    assert importance(study.space, study.records) == {}
+    assert importance(study.space, study.records) == ({}, {"convnet": "it has 11 of the 12 trials that they need"})
+
+
+def test_importance_rests_on_first_folds_alone():
+    study = explore("random", 20, space_of("svm"), lambda settings: settings["gamma"])
+    records = [replace(each, rungs=Rungs([each.settings["c"]])) for each in study.records]
+    records[5:] = [replace(each, state="pruned", score=None) for each in records[5:]]
+    assert importance(study.space, records)[0]["svm"]["c"] > 0.8
 
 
 def test_a_range_changes_one_setting_and_keeps_the_rest():
@@ -110,42 +137,19 @@ def test_a_space_that_cannot_work_is_refused_before_any_trial(changes, cause):
         space_of(**changes)
 
 
-CURVE = [(0.25, 0.90), (0.5, 0.94), (1, 0.96)]
-EARLIER = [Progress("convnet", CURVE, [score], finished_first_fit=True) for score in (0.95, 0.96)]
-
-
 @pytest.mark.parametrize(
-    ("kind", "progress", "score", "pruned"),
-    [
-        ("convnet", 0.5, 0.93, True),
-        ("convnet", 0.5, 0.938, False),
-        ("convnet", 0.1, 0.5, False),
-        ("convnet", 1, 0.5, False),
-        ("convnet LSTM", 0.5, 0.5, False),
-    ],
+    ("won", "score", "pruned"), [(1, 0.955, False), (1, 0.94, True), (2, 0.955, True), (2, 0.97, False)]
 )
-def test_an_epoch_is_judged_only_against_its_own_kind(kind, progress, score, pruned):
-    assert bool(MedianPruner.of(kind, EARLIER).prune(progress, score)) == pruned
-
-
-@pytest.mark.parametrize(
-    ("kind", "score", "pruned"), [("convnet", 0.955, True), ("convnet", 0.96, False), ("convnet LSTM", 0.6, False)]
-)
-def test_a_first_fold_is_judged_only_against_its_own_kind(kind, score, pruned):
-    assert bool(prune_at_rung(Progress(kind, rungs=[score]), EARLIER)) == pruned
-
-
-@pytest.mark.parametrize(("passed", "score", "pruned"), [(1, 0.955, False), (2, 0.955, True), (2, 0.97, False)])
-def test_once_a_third_have_gone_on_only_a_new_leader_does(passed, score, pruned):
-    scores = [0.96, 0.95, 0.9, 0.9, 0.9]
-    earlier = [Progress("svm", rungs=[each], rungs_passed=int(place < passed)) for place, each in enumerate(scores)]
-    assert bool(prune_at_rung(Progress("svm", rungs=[score]), earlier)) == pruned
+def test_the_best_quarter_goes_on_and_once_its_places_are_taken_only_a_new_leader(won, score, pruned):
+    scores = [0.96, 0.95, 0.9, 0.9, 0.9, 0.9, 0.9]
+    earlier = [Rungs([each], won=int(place < won)) for place, each in enumerate(scores)]
+    assert bool(prune(Rungs([score]), earlier)) == pruned
 
 
 def test_rungs_double():
-    assert [rung_sizes(folds) for folds in (2, 3, 5, 10)] == [[1, 2], [1, 3], [1, 3, 5], [1, 3, 7, 10]]
+    assert [rung_sizes(folds) for folds in (0, 2, 3, 5, 10)] == [[], [1], [1], [1, 3], [1, 3, 7]]
 
 
 def test_an_easy_first_fold_does_not_lift_a_pruned_trial_above_the_best():
-    completed = [(0.90, EARLIER[0]), (0.91, EARLIER[1])]
-    assert estimate_score(Progress("convnet", rungs=[0.955]), completed) == pytest.approx(0.905)
+    completed = [(0.90, Rungs([0.95])), (0.91, Rungs([0.96]))]
+    assert estimate_score(Rungs([0.955]), completed) == pytest.approx(0.905)

@@ -15,6 +15,7 @@ from fourmc import options, workflows
 from fourmc.cli.main import app
 from fourmc.errors import UserError
 from fourmc.sequence import decode
+from fourmc.training import fine_tuning
 from tests.processes import FOURMC, run
 from tests.toys import planted_examples, random_sequence, write_fasta
 
@@ -49,6 +50,7 @@ CHANGED = {
     "timeout": "9m", "prune": False, "study": "mine", "folds": 5, "repeats": 2, "fold_limit": 3, "fold_seed": 11,
     "ensemble": 6, "partners": {"knn": {}}, "bootstrap": True, "negatives_per_positive": 13, "hard_share": 0.25,
     "train_fraction": 0.75, "seed": 17, "family": ("sgd",), "student": {"epochs": 1}, "searched_before": True,
+    "base": str(fine_tuning.SHIPPED),
 }  # fmt: skip
 
 

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from fourmc import workflows
-from fourmc.commands import base_candidate, fine_tune, other_species, pretrain, ship
+from fourmc.commands import other_species, pretrain, ship
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.hashes import HashedWindows
 from fourmc.data.partition import partition
 from fourmc.errors import UserError
-from fourmc.sequence import FLANK
 from fourmc.tracking.loading import load
-from fourmc.tracking.tags import Tag
+from fourmc.training import fine_tuning
 from fourmc.training.neural.pretrained import pretraining
 from fourmc.training.neural.pretrained.base import BaseSettings
 from tests.corpora import toy_corpus
@@ -36,7 +35,7 @@ def base_has_seen(small_base, monkeypatch):
     def record(*windows):
         found = HashedWindows.record([random_windows(1, seed=98), *windows], random_windows(1, seed=99))
         found.save(small_base / "seen.npz")
-        monkeypatch.setattr(fine_tune, "SHIPPED", small_base)
+        monkeypatch.setattr(fine_tuning, "SHIPPED", small_base)
 
     return record
 
@@ -88,37 +87,6 @@ def test_any_network_can_be_fine_tuned_and_its_windows_never_score_the_result(st
 def test_only_a_network_can_be_fine_tuned(store):
     with pytest.raises(UserError, match="only a network"):
         workflows.train("toy", init=train_quickly().model)
-
-
-@pytest.mark.parametrize("training_windows_seen", [20, len(TOY.train)])
-def test_a_pipeline_learns_from_the_base_where_it_is_better(store, base_has_seen, training_windows_seen):
-    base_has_seen(TOY.train.windows[:training_windows_seen])
-    poor = {"arch": "logistic-regression", "settings": {"encoding": "nac"}}
-    result = workflows.pipeline(dataset="toy", trials=0, folds=2, family=["base"], student={"windows": 20_000}, **poor)
-    assert load(result.teacher).card.pretrained
-    assert load(result.student).card.pretrained
-    assert load(result.teacher).card.metrics["validation"].windows == len(TOY.validation)
-    assert result.metrics["test"].auc > 0.85
-
-
-def test_a_pipeline_leaves_out_a_base_that_has_seen_its_validation_part(store, base_has_seen):
-    base_has_seen(TOY.validation.windows)
-    options = {"trials": 0, "folds": 2, "arch": "logistic-regression", "student": {"windows": 1000}}
-    assert not load(workflows.pipeline(dataset="toy", family=["base"], **options).student).card.pretrained
-
-
-def test_on_large_data_a_base_that_does_not_lead_is_only_screened(store, base_has_seen, monkeypatch):
-    base_has_seen()
-    monkeypatch.setattr(base_candidate, "_AFFORDABLE_WINDOWS", 100)
-    clean = planted_examples(share=1, seed=70)
-    clean.windows[~clean.labels, FLANK + 1] = 0  # No negative has the motif, so nothing can beat a linear model.
-    store.library.add(Dataset("clean", "simulated", "Simulated windows.", clean))
-    options = {"trials": 0, "folds": 2, "arch": "logistic-regression", "student": {"windows": 0, "epochs": 1}}
-    result = workflows.pipeline(dataset="clean", family=["base"], jobs=1, **options)
-    (screening,) = store.runs({Tag.KIND: "screening"})
-    assert screening.data.metrics["lead"] <= 0.002
-    assert not any(store.runs({Tag.KIND: "train", Tag.ARCH: "residual"}))
-    assert not load(result.student).card.pretrained
 
 
 def test_the_audit_says_that_simulated_windows_are_not_genomic(store, cli):

@@ -5,10 +5,10 @@ import pytest
 
 import fourmc
 from fourmc import workflows
-from fourmc.evaluation.experiment_file import Experiment
 from fourmc.commands.run import plan
 from fourmc.data.partition import partition
 from fourmc.errors import UserError
+from fourmc.evaluation.experiment_file import Experiment
 from fourmc.options import FULL, ModelConfig
 from fourmc.reporting.tables import claims_table
 from fourmc.tracking.tags import Tag

@@ -104,6 +104,24 @@ def test_a_study_knows_its_source_and_no_record_imports_it(store):
         workflows.search("toy", arch=ARCH, trials=3, study="mine")
 
 
+FAILURES = {
+    "raise SystemExit(0)": "SystemExit: 0",
+    "raise type('Odd', (Exception,), {'__init__': lambda self, a, b: Exception.__init__(self, a)})('no', 2)": "Odd: no",
+}
+
+
+@pytest.mark.parametrize("statement", FAILURES)
+def test_a_model_that_prints_and_fails_does_so_alone(store, cli, statement):
+    noisy = SOURCE.replace("        return", f"        print('building')\n        {statement}\n        return")
+    Path("models/mine.py").write_text(noisy + "print('importing')\n")
+    cause = f"mine.py:Linear failed: mine.py, line 20: {FAILURES[statement]}"
+    options = ("--dataset=toy", "--arch=sgd", f"--family={ARCH}", "--trials=0", "--student=windows=0", "--jobs=1")
+    ran = cli("pipeline", *options, "--json")
+    assert json.loads(ran.out)["champion_trials"] == [1]
+    assert cause in ran.err
+    assert cause in cli("train", "--dataset=toy", f"--arch={ARCH}", "--folds=2", "--jobs=2", status=1).err
+
+
 def test_another_process_fits_it_without_the_files(tmp_path):
     examples = planted_examples(200)
     config = resolve(FitConfig(ModelConfig(load_arch(ARCH))), examples, examples[:0])

@@ -1,5 +1,6 @@
 """Commands that stop at a chosen write to a real store. A signal meets each of these moments only by chance."""
 
+import tarfile
 from contextlib import contextmanager
 
 import pandas as pd
@@ -10,16 +11,16 @@ from fourmc import workflows
 from fourmc.errors import UserError
 from fourmc.tracking.tags import Tag
 from fourmc.training.classical.classifiers import SgdSettings
+from tests.processes import ROOT
 from tests.toys import train_quickly
 
 # The text of a write, and which of the writes with that text is meant.
 MOMENTS = {
     "the partition is half logged": ("INSERT INTO params", 1),
-    "the second trial is queued": ("SET state=?, datetime_start=?", 2),
     "a model has no metrics yet": ("'validation_split'", 1),
-    "a trial is logged but not counted": ("'record'", 1),
-    "a trial is counted but open in the study": ("'COMPLETE'", 1),
-    "a trial is counted but open in MLflow": ("'best_score'", 1),
+    "a trial is logged but has no record": ("'fourmc.trial'", 1),
+    "a trial has its record but is open": ("'FINISHED'", 2),
+    "a trial counts but the search does not say so": ("'best_score'", 1),
 }
 
 
@@ -88,3 +89,17 @@ def test_a_half_logged_model_is_neither_promoted_nor_reported(store):
     assert "Leaderboards" not in workflows.report().read_text()
     whole = train_quickly()
     assert statuses(store, "train") == {cut_short: "KILLED", whole.run_id: "FINISHED"}
+
+
+def test_the_killed_study_of_the_second_release_resumes_from_its_runs(folder):
+    with tarfile.open(ROOT / "tests/released/workspace-2.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    third = workflows.search("toy", study="killed", trials=3, jobs=1)
+    assert [round(trial.score, 4) for trial in third.trials[:2]] == [0.5283, 0.5301]
+    (folder / "optuna.db").unlink()
+    fourth = workflows.search("toy", study="killed", trials=4, jobs=1)
+    assert (fourth.run_id, fourth.trials[:3], fourth.trials[3].settings["encoding"]) == (
+        third.run_id,
+        third.trials,
+        "nac",
+    )

@@ -5,6 +5,9 @@ import os
 import re
 import signal
 import time
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import optuna
@@ -23,13 +26,12 @@ from fourmc.search.study import Study
 from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.tags import Tag
 from fourmc.training.classical.classifiers import KnnSettings
+from fourmc.training.trainer import FitPlan
 from tests.logged import check_first_trial
 from tests.processes import FOURMC, environment, run
-from tests.toys import planted_dataset, random_windows, train_quickly
+from tests.toys import planted_dataset, random_windows
 
 TINY = {"filters": 8, "epochs": 5, "batch_size": 64}
-QUICK_PIPELINE = {"dataset": "toy", "arch": "sgd", "trials": 3, "student": {"windows": 20_000, "batch_size": 128}}
-QUICK_PIPELINE["family"] = ["svm", "gradient-boosting"]  # The base is slow, and has tests of its own.
 
 
 def trials(store):
@@ -60,6 +62,10 @@ def test_the_search_the_ui_the_report_and_promote_agree_on_the_best(store):
     result = search(arch="logistic-regression", range={"c": "0.0001:100:log"}, trials=10)
     ranked = list(store.runs({Tag.KIND: "trial"}, order="metrics.score DESC"))
     assert {run.data.tags[Tag.STATE] for run in ranked} == {"complete", "pruned"}
+    assert all(
+        (run.data.tags[Tag.SCORE_IS] == "measured") == (run.data.tags[Tag.STATE] == "complete") for run in ranked
+    )
+    assert all((trial.score is None) == (trial.state == "pruned") for trial in result.trials)
     assert [Tag.BEST in run.data.tags for run in ranked] == [True] + [False] * 9
     assert ranked[0].info.run_id == result.best.run_id
     assert store.client.get_run(result.run_id).data.tags[Tag.BEST_TRIAL] == str(result.best.number)
@@ -92,11 +98,10 @@ def test_a_finished_study_is_reused_only_while_the_code_is_the_same(store, monke
     assert search().study == first
     second = search(rerun=True).study
     assert first != second == search().study
-    for module in ("fourmc.search.definition", "fourmc.search.storage"):
-        monkeypatch.setattr(f"{module}.code_version", lambda: "edited")
-    assert search(trials=3).study == second  # It is unfinished, and so is not orphaned.
-    monkeypatch.setattr("fourmc.search.definition.code_version", lambda: "edited again")
-    assert search(trials=3).study not in (first, second)
+    for edit, is_resumed in (("edited", True), ("edited again", False)):  # An unfinished one is not orphaned.
+        for module in ("fourmc.commands.search", "fourmc.tracking.searches"):
+            monkeypatch.setattr(f"{module}.code_version", lambda edit=edit: edit)
+        assert (search(trials=3).study == second) == is_resumed
 
 
 def test_a_timeout_starts_no_further_trial(store):
@@ -117,23 +122,22 @@ def test_any_error_fails_its_trial_alone(store, monkeypatch):
     assert (failed.state, failed.reason, completed.state) == ("failed", "MemoryError", "complete")
 
 
-class Unrecorded:
-    started = counted = staticmethod(lambda *given: None)
-    ended = staticmethod(lambda *given: "")
-
-
 def raced(workers, race=Race):
-    study = Study(Space.of(SpaceConfig("sgd")), "tpe", 0)
-    race(study, FitConfig(folds=FoldConfig(3)), partition(planted_dataset()), Unrecorded(), True, 4).run(10, workers)
+    study, parts = Study(Space.of(SpaceConfig("sgd")), "tpe", 0, width=4), partition(planted_dataset())
+    shared = FitConfig(folds=FoldConfig(3))
+    recorder = SimpleNamespace(started=lambda *_: None, ended=lambda record, *_: study.records.append(record))
+    race(study, lambda model: FitPlan(replace(shared, model=model), parts), shared, parts, recorder, True).run(
+        10, workers
+    )
     return [(record.state, record.settings, record.score) for record in study.records]
 
 
 def test_a_race_ends_the_same_with_any_number_of_workers_and_survives_one_that_is_killed():
     class Deadly(Race):
-        def _fold_task(self, config, number):
-            if config.model.settings["alpha"] == 0.003:
+        def _fold_task(self, plan, number):
+            if plan.config.model.settings["alpha"] == 0.003:
                 return lambda _: os.kill(os.getpid(), signal.SIGKILL)
-            return super()._fold_task(config, number)
+            return super()._fold_task(plan, number)
 
     with open_workers(3) as workers:
         assert raced(workers) == raced(INLINE)
@@ -174,31 +178,87 @@ def test_a_network_is_the_same_on_any_number_of_cores(store):
 
 
 def test_a_second_driver_is_refused_until_the_first_has_been_silent_for_a_minute(store):
-    stored = optuna.load_study(study_name=search().study, storage=store.workspace.study_uri)
-    stored.set_user_attr("driver", {"name": "node7", "seen": time.time()})
+    run_id = search().run_id
+    store.client.set_tag(run_id, Tag.DRIVER, json.dumps({"name": "node7", "seen": time.time()}))
     with pytest.raises(UserError, match=r"running elsewhere \(node7\)"):
         search(trials=3)
-    stored.set_user_attr("driver", {"name": "node7", "seen": time.time() - 61})
+    assert store.client.get_run(run_id).info.status == "FINISHED"
+    store.client.set_tag(run_id, Tag.DRIVER, json.dumps({"name": "node7", "seen": time.time() - 61}))
     assert len(search(trials=3).trials) == 3
 
 
-def test_the_pipeline_promotes_a_student_of_an_ensemble_and_a_rerun_keeps_a_rollback(store, cli):
-    poor = workflows.promote("simulated", model=train_quickly("nac").model)
-    result = workflows.pipeline(**QUICK_PIPELINE)
-    champion = fourmc.load("simulated").card
-    assert (champion.arch, champion.teacher, result.promotion.changed) == ("lookup", result.teacher, True)
-    assert result.metrics["test"].auc > 0.9
-    assert fourmc.load(result.teacher).card.metrics["cv"].windows == len(partition(planted_dataset()).train)
-    members = fourmc.load(result.teacher).card.settings["members"]
-    assert sum(member["weight"] for member in members) == pytest.approx(1)
-    children = {
-        (run.data.tags[Tag.KIND], run.data.tags.get(Tag.ARCH)) for run in store.runs({Tag.PARENT: result.run_id})
-    }
-    assert children >= {("search", "sgd"), ("train", "svm"), ("train", "gradient-boosting"), ("ensemble", "ensemble")}
-    assert store.client.get_run(result.run_id).data.tags[Tag.CHAMPION] == result.model
+def test_a_name_that_clashes_is_refused_and_nothing_is_written(store):
+    theirs = search(study="first")
+    store.client.set_tag(theirs.run_id, "mlflow.user", "ann")
+    store.library.add(planted_dataset(seed=5, name="other", species="elsewhere"))
+    before = [run.to_dictionary() for run in store.runs({})]
+    for call, cause in [
+        (lambda: search(study="first", dataset="other"), "the dataset was toy"),
+        (lambda: workflows.pipeline(dataset="other", study="first", family=[]), "the dataset was toy"),
+        (lambda: workflows.search("toy", study="first"), f"it is ann's.*--study {theirs.run_id}"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            call()
+    assert search(study="first").trials == theirs.trials
+    assert [run.to_dictionary() for run in store.runs({})] == before
+    more = workflows.search("toy", study=theirs.run_id, trials=3)
+    assert (more.run_id, more.trials[:2]) == (theirs.run_id, theirs.trials)
+    assert not Path("optuna.db").exists()
 
-    workflows.promote("simulated", version=poor.version)
-    models = len(list(store.runs({}, f"tags.`{Tag.MODEL}` LIKE 'm-%'")))
-    again = workflows.pipeline(**QUICK_PIPELINE)
-    assert (again.model, again.promotion.changed, again.student) == (poor.model, False, result.student)
-    assert len(list(store.runs({}, f"tags.`{Tag.MODEL}` LIKE 'm-%'"))) == models
+
+def test_a_search_is_its_run_whatever_its_name(store):
+    first, second = search(study="one"), search(study="two", arch="knn")
+    for each in store.runs({Tag.STUDY: "two"}):
+        store.client.set_tag(each.info.run_id, Tag.STUDY, "one")
+    for found in (first, second):
+        assert fourmc.load(f"runs:/{found.run_id}").card.arch == found.arch
+        assert workflows.train(from_run=found.run_id).arch == found.arch
+
+
+def test_a_study_uri_gets_each_trial_once(store, monkeypatch):
+    monkeypatch.setenv("FOURMC_STUDY_URI", uri := "sqlite:///studies.db")
+    found = [search(trials=count) for count in (2, 3)][-1]
+    copied = optuna.load_study(study_name=found.study, storage=uri).trials
+    assert [(each.params, each.value) for each in copied] == [(each.params, each.score) for each in found.trials]
+
+
+def test_a_search_says_what_it_gained(store, cli):
+    options = (
+        "--dataset=toy",
+        "--arch=logistic-regression",
+        "--sampler=random",
+        "--vary=encoding=binary+eiip+enac+ncp,nac",
+    )
+    ran = cli("search", *options, "--json")
+    assert json.loads(ran.out)["gain"]["interval"] == [0, 0]
+    assert "No trial beat the defaults." in ran.err
+    assert "no importances for logistic-regression: fewer than two" in ran.err
+    assert re.search(r"Trial 2/2 .* pruned: 0\.\d+ on its first fold alone", ran.err)
+
+    found = search(arch=["knn", "logistic-regression"], settings={"neighbours": 1}, trials=2)
+    assert found.gain.difference == pytest.approx(found.best.score - found.defaults.score, abs=1e-4)
+    assert 0 < found.gain.interval[0] < found.gain.difference < found.gain.interval[1]
+    logged = store.client.get_run(found.run_id).data
+    assert (logged.metrics["gain"], logged.metrics["defaults_score"]) == (found.gain.difference, found.defaults.score)
+    assert logged.tags[Tag.DESCRIPTION] == found.verdict
+    assert str(found.gain) in workflows.report().read_text()
+
+
+def test_from_run_takes_every_option_that_is_not_given_and_says_when_the_data_has_changed(store, cli):
+    store.library.add(planted_dataset(seed=5, name="other"))
+    options = {
+        "seed": 3,
+        "folds": 4,
+        "fold_limit": 2,
+        "train_fraction": 0.5,
+        "pool": ["other"],
+        "partners": {"knn": {}},
+    }
+    found = search(**options)
+    again = workflows.train(from_run=found.run_id, rerun=True)
+    assert (again.score, again.metrics["cv"].auc) == (found.best.score, found.metrics["cv"].auc)
+    ran = cli("train", "--from-run", found.run_id, "--folds", 0, "--json")
+    params = store.client.get_run(json.loads(ran.out)["run_id"]).data.params
+    assert (params["folds"], params["seed"], "has changed" in ran.err) == ("0", "3", False)
+    store.library.add(planted_dataset(seed=9), replace=True)
+    assert "The dataset toy has changed since that run" in cli("train", "--from-run", found.run_id).err
