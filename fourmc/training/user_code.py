@@ -20,6 +20,7 @@ import psutil
 from fourmc.errors import UserError
 
 _FILE_PREFIX = "fourmc_outside_"  # So that a file called keras.py or model.py replaces no module.
+_SENT_TO_A_WORKER = "<dynamic-code>"  # What cloudpickle leaves of a file's name.
 _INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 _IMPORTS_KERAS = re.compile(rb"^(?:import|from) (?:keras|tensorflow)\b", re.MULTILINE)
 
@@ -104,9 +105,12 @@ class Sources:
 
 def describe_error(error: BaseException) -> str:
     """With the last line of the user's that it came through."""
-    ours = ("<", *_INSTALLED, str(Path(__file__).parents[1]))
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(ours)]
-    place = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}: " if frames else ""
+    ours, place = ("<", *_INSTALLED, str(Path(__file__).parents[1])), ""
+    for frame in traceback.extract_tb(error.__traceback__):
+        if frame.filename == _SENT_TO_A_WORKER:
+            place = f"line {frame.lineno}: "
+        elif not frame.filename.startswith(ours):
+            place = f"{Path(frame.filename).name}, line {frame.lineno}: "
     return f"{place}{type(error).__name__}: {error}".rstrip(": ")
 
 

@@ -9,6 +9,7 @@ from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.hashes import HashedWindows
 from fourmc.data.partition import partition
 from fourmc.errors import UserError
+from fourmc.sequence import FLANK
 from fourmc.tracking.loading import load
 from fourmc.training import fine_tuning
 from fourmc.training.neural.pretrained import pretraining

@@ -119,7 +119,8 @@ def test_a_model_that_prints_and_fails_does_so_alone(store, cli, statement):
     ran = cli("pipeline", *options, "--json")
     assert json.loads(ran.out)["champion_trials"] == [1]
     assert cause in ran.err
-    assert cause in cli("train", "--dataset=toy", f"--arch={ARCH}", "--folds=2", "--jobs=2", status=1).err
+    in_workers = cli("train", "--dataset=toy", f"--arch={ARCH}", "--folds=2", "--jobs=2", status=1).err
+    assert cause.replace("mine.py, ", "") in in_workers
 
 
 def test_another_process_fits_it_without_the_files(tmp_path):
