@@ -1,84 +1,195 @@
-"""Measure what a search gains and whether its sampler matters, and rewrite reports/search.md.
+"""Measure what the default pipeline gains and whether its sampler matters, and rewrite reports/search.md.
 
 Run it in a folder that can hold a workspace. The figures are kept as JSON, so each part can be measured again alone.
+The baseline is fourmc 0.2.0, so `--released` must name a checkout of the commit 59e5ae7.
 """
 
+import itertools
 import json
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 import typer
 
 import fourmc
 from benchmarks.page import markdown_table
 from fourmc import workflows
-from fourmc.data.catalogue import load_benchmark
-from fourmc.data.partition import partition
+from fourmc.commands.search import run_study
+from fourmc.data.dataset import Dataset
+from fourmc.data.partition import development_and_test, partition
+from fourmc.data.seen import seen_by_base
 from fourmc.data.splits import held_out_groups
-from fourmc.evaluation.metrics import Ranking, interval, resamples
+from fourmc.evaluation.paired import lead
+from fourmc.options import BASE, PipelineConfig, SearchConfig, SpaceConfig, TrainingConfig
 from fourmc.reporting.plot import PALETTE, Plot, styled
-from fourmc.training.neural.convnet import ConvnetSettings
-from tests.processes import ROOT
+from fourmc.search.definition import Request
+from fourmc.sequence import decode
+from fourmc.tracking.registry import resolve_uri
+from fourmc.tracking.session import open_session
+from fourmc.tracking.store import Store
+from fourmc.training.fine_tuning import base_file
+from tests.processes import FOURMC, ROOT, environment, run
 
-DATASETS = (
-    "lin2017/A.thaliana",
-    "lin2017/D.melanogaster",
-    "li2020/E.coli",
-    "li2020/G.pickeringii",
-    "zeng2020-1/C.elegans",
-)
-SAMPLERS, SEEDS, SMALL_DATASET = ("tpe", "hyperopt", "random"), (0, 1, 2), "lin2017/E.coli"
+ROSE, SMALL_ROSE, YEAST = "hasan2020/R.chinensis", "rose-1000", "yeast"
+NEW_SPECIES = {SMALL_ROSE: "R. chinensis, a sample", ROSE: "R. chinensis", YEAST: "S. cerevisiae (lv2020)"}
+# The test AUC of 0.2.0's ensemble from the dataset's own windows, as that release's report gives it.
+KNOWN = {
+    "lin2017/A.thaliana": 0.8538,
+    "lin2017/D.melanogaster": 0.9014,
+    "li2020/E.coli": 0.9857,
+    "li2020/G.pickeringii": 0.9452,
+    "zeng2020-1/C.elegans": 0.9612,
+}
+SAMPLERS, SEEDS = ("tpe", "random"), (0, 1, 2)
+_SAMPLED_WINDOWS = 1125  # A ninth of them become the validation part.
 _RECORD = ROOT / "benchmarks/search.json"
 _PLOT = "figures/samplers.png"
 _T_FOR_THREE_SEEDS = 4.303
 
 
-def measure_gain(dataset: str) -> dict[str, Any]:
-    single = workflows.train(dataset, test=False)
-    loop = workflows.pipeline(dataset=dataset, family=("svm", "gradient-boosting"))
-    test = partition(load_benchmark(dataset)).test
-    models = {"train": single.model, "ensemble": loop.teacher, "student": loop.student}
-    rankings = {name: Ranking(test.labels, fourmc.load(uri).score(test.windows)) for name, uri in models.items()}
-    draws = list(resamples(test.labels, held_out_groups(test, "overlap-aware")))
-    drawn = {name: np.array([each.metric("auc", weights) for weights in draws]) for name, each in rankings.items()}
+def load(name: str) -> Dataset:
+    """The sample and yeast get species of their own, so that no model of other data competes with theirs."""
+    library = Store.open().library
+    if name == YEAST and name not in library:
+        library.add(replace(library.load("lv2020/S.cerevisiae"), name=name, species="new-yeast"))
+    if name == SMALL_ROSE and name not in library:
+        whole = library.load(ROSE)
+        development, test = development_and_test(whole, "overlap-aware")
+        rows = np.concatenate([np.sort(np.random.default_rng(0).permutation(development)[:_SAMPLED_WINDOWS]), test])
+        sample = {"examples": whole.examples[rows], "published_test": np.isin(rows, test)}
+        library.add(replace(whole, name=name, species="rose-sample", **sample))
+    return library.load(name)
+
+
+def released_train(dataset: Dataset, checkout: Path) -> str:
+    """The bundle of 0.2.0's default `train`, from a workspace of its own."""
+    folder = Path("released", dataset.name).resolve()
+    if not (folder / "bundle").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        store = f"sqlite:///{folder}/mlflow.db"
+        options = {"cwd": folder, "env": environment(PYTHONPATH=str(checkout), MLFLOW_TRACKING_URI=store)}
+        name = dataset.name
+        if name in NEW_SPECIES:
+            examples, split = dataset.examples, np.where(dataset.published_test, "test", "train")
+            table = pd.DataFrame({"sequence": decode(examples.windows), "label": examples.labels, "split": split})
+            table.to_csv(folder / "windows.csv", index=False)
+            run(*FOURMC, "data", "import", name := "new", "--species=new", "--table=windows.csv", **options)
+        fitted = json.loads(run(*FOURMC, "train", "--dataset", name, "--no-test", "--json", **options).stdout)
+        run(*FOURMC, "export", "--model", fitted["model"], "-o", "bundle", **options)
+    return str(folder / "bundle")
+
+
+def measure_gain(name: str, checkout: Path, base: str) -> dict[str, Any]:
+    dataset = load(name)
+    parts, result = partition(dataset), workflows.pipeline(dataset=name, base=base)
+    store, test = Store.open(), parts.test
+    if fourmc.load(result.teacher).card.lineage:
+        test = test[~seen_by_base(base_file(base).parent).overlaps(test.windows)]
+    baseline = fourmc.load(released_train(dataset, checkout)).score(test.windows)
+    models = {"teacher": result.teacher, "student": result.student}
+    groups = held_out_groups(test, "overlap-aware")
+    leads = {
+        role: lead(test.labels, fourmc.load(uri).score(test.windows), baseline, groups, "auc").model_dump()
+        for role, uri in models.items()
+    }
+    trials = store.read_json(result.search_run_id, "result.json")["trials"]
     return {
-        "windows": len(test),
-        "auc": {name: each.metric("auc") for name, each in rankings.items()},
-        "lead": {name: interval(drawn[name] - drawn["train"]) for name in ("ensemble", "student")},
+        "train": len(parts.train),
+        "test": len(test),
+        "leads": leads,
+        "trials": Counter(trial["arch"] for trial in trials),
+        "in_champion": [trials[number - 1]["arch"] for number in result.champion_trials],
+        "champion": next((role for role, uri in models.items() if _is_same(store, uri, result.model)), None),
     }
 
 
-def measure_sampler(sampler: Any, seed: int) -> dict[str, list[float]]:
-    trials = workflows.search(SMALL_DATASET, sampler=sampler, seed=seed).trials
+def _is_same(store: Store, first: str, second: str) -> bool:
+    return resolve_uri(store, first) == resolve_uri(store, second)
+
+
+def measure_sampler(sampler: Any, seed: int) -> dict[str, Any]:
+    """This is a pipeline's study. With TPE and seed 0 it is the one that `measure_gain` has run."""
+    parts, config = partition(load(SMALL_ROSE)), SearchConfig(sampler=sampler)
+    with open_session(jobs=None) as session:
+        request = Request(parts, SpaceConfig(), TrainingConfig(seed=seed), config, PipelineConfig.family)
+        trials = run_study(session, request).trials
     scores = [trial.score or 0 for trial in trials]
-    seconds = np.cumsum([trial.seconds for trial in trials])
-    return {"seconds": seconds.round(1).tolist(), "best": np.maximum.accumulate(scores).round(5).tolist()}
+    return {
+        "seconds": np.cumsum([trial.seconds for trial in trials]).round(1).tolist(),
+        "best": np.maximum.accumulate(scores).round(5).tolist(),
+        "trials": Counter(trial.arch for trial in trials),
+    }
 
 
-def _gain_section(gains: dict[str, Any]) -> str:
-    rows, saved = [], {"ensemble": [], "student": []}
-    for dataset in (each for each in DATASETS if each in gains):
-        auc, lead = gains[dataset]["auc"], gains[dataset]["lead"]
-        row = [dataset, f"{gains[dataset]['windows']:,}", f"{auc['train']:.4f}"]
-        for name, shares in saved.items():
-            shares.append((auc[name] - auc["train"]) / (1 - auc["train"]))
-            row += [f"{auc[name]:.4f}", "[{:+.4f}, {:+.4f}]".format(*lead[name]), f"{shares[-1]:.0%}"]
-        rows.append(row)
-    header = ["dataset", "test windows", "train"] + [
-        each for name in saved for each in (name, "its lead", "less error")
+def _less_error(found: dict[str, Any]) -> float:
+    return (found["value"] - found["other"]) / (1 - found["other"])
+
+
+def _cells(found: dict[str, Any]) -> list[str]:
+    return [f"{found['value']:.4f}", "[{:+.4f}, {:+.4f}]".format(*found["interval"]), f"{_less_error(found):.0%}"]
+
+
+def _counted(families: dict[str, int]) -> str:
+    return ", ".join(f"{count} {family}" for family, count in Counter(families).most_common())
+
+
+def _new_species_section(gains: dict[str, Any]) -> str:
+    found = {title: gains[name] for name, title in NEW_SPECIES.items()}
+    champions = {title: each["leads"][each["champion"]] for title, each in found.items()}
+    rows = [
+        [
+            title,
+            f"{each['train']:,} and {each['test']:,}",
+            f"{champions[title]['other']:.4f}",
+            *_cells(champions[title]),
+            *_cells(each["leads"]["teacher"]),
+        ]
+        for title, each in found.items()
     ]
-    ensemble, student = (float(np.mean(shares)) for shares in saved.values())
-    return f"""## What the pipeline gains
+    header = ["dataset", "training and test windows", "0.2.0's train"]
+    header += [each for role in ("champion", "teacher") for each in (role, "its lead", "less error")]
+    origins = [
+        [title, _counted(each["trials"]), each["champion"], _counted(each["in_champion"])]
+        for title, each in found.items()
+    ]
+    champion = np.mean([_less_error(each) for each in champions.values()])
+    teacher = np.mean([_less_error(each["leads"]["teacher"]) for each in found.values()])
+    return f"""## On a new species
 
-The table compares the test AUC of one default `fourmc train` with that of the default pipeline's ensemble and student.
-Each uses only the dataset's own windows, with seed 0, and the splits keep overlapping windows apart. A lead is a paired
-95% interval over `train`, and the error is 1 - AUC.
+The shipped base has never seen the rose's 4mC. For yeast, `--base` names a small base that was fitted without it. Test
+windows that overlap the base's training are left out for all models.
 
 {markdown_table(header, rows)}
 
-On average the ensemble has {ensemble:.0%} less error than `train`, and the student {student:.0%} less. The intervals
-leave out the variation between fits, and on the small test parts they are wider than the gain. The design was
-settled on validation and out-of-fold windows.
+On average the champion has {champion:.0%} less error than 0.2.0's `train`, and its teacher {teacher:.0%} less.
+
+{markdown_table(["dataset", "trials", "the champion is the", "trials in it"], origins)}
+"""
+
+
+def _known_section(gains: dict[str, Any]) -> str:
+    rows = []
+    for name, earlier in KNOWN.items():
+        teacher, student = (gains[name]["leads"][role] for role in ("teacher", "student"))
+        row = [name, f"{gains[name]['test']:,}", f"{teacher['other']:.4f}", *_cells(teacher), *_cells(student)]
+        rows.append([*row, f"{earlier:.4f}"])
+    header = ["dataset", "test windows", "0.2.0's train"]
+    header += [each for role in ("teacher", "student") for each in (role, "its lead", "less error")]
+    teacher, student = (
+        np.mean([_less_error(gains[name]["leads"][role]) for name in KNOWN]) for role in ("teacher", "student")
+    )
+    return f"""## On benchmarks that the base knows
+
+Here the base takes no part, so these models have learnt from the dataset's own windows alone. The last column is the
+figure that 0.2.0's report gave for its pipeline, and is not paired with the others.
+
+{markdown_table([*header, "0.2.0's ensemble"], rows)}
+
+On average the teacher has {teacher:.0%} less error than 0.2.0's `train`, and the student {student:.0%} less.
 """
 
 
@@ -95,54 +206,65 @@ def _plot(searches: dict[str, Any]) -> Plot:
 
 
 def _sampler_section(searches: dict[str, Any]) -> str:
-    def final(sampler: str, figure: str) -> np.ndarray:
-        return np.array([searches[f"{sampler} {seed}"][figure][-1] for seed in SEEDS])
-
-    rows, beyond_noise = [], []
-    for sampler in SAMPLERS:
-        leads = final(sampler, "best") - final("random", "best")
-        margin = _T_FOR_THREE_SEEDS * leads.std(ddof=1) / np.sqrt(len(SEEDS))
-        lead = "" if sampler == "random" else f"{leads.mean():+.4f} ± {margin:.4f}"
-        scores = ", ".join(f"{score:.4f}" for score in final(sampler, "best"))
-        rows.append([sampler, scores, lead, f"{final(sampler, 'seconds').mean():.0f}"])
-        if abs(leads.mean()) > margin:
-            beyond_noise.append(sampler)
-    verdict = "At this size the sampler does not matter: neither TPE differs from random search beyond the noise."
-    if beyond_noise:
-        verdict = f"The sampler matters here: {' and '.join(beyond_noise)} differs from random search beyond the noise."
-    starts = 1 + len(ConvnetSettings.starts)
-    unbeaten = sum(found["best"][starts - 1] == found["best"][-1] for found in searches.values())
+    runs = {sampler: [searches[f"{sampler} {seed}"] for seed in SEEDS] for sampler in SAMPLERS}
+    best = {sampler: np.array([each["best"][-1] for each in found]) for sampler, found in runs.items()}
+    rows = [
+        [
+            sampler,
+            ", ".join(f"{score:.4f}" for score in best[sampler]),
+            _counted(sum((Counter(each["trials"]) for each in found), Counter())),
+            f"{np.mean([each['seconds'][-1] for each in found]):.0f}",
+        ]
+        for sampler, found in runs.items()
+    ]
+    leads = best["tpe"] - best["random"]
+    margin = _T_FOR_THREE_SEEDS * leads.std(ddof=1) / np.sqrt(len(SEEDS))
+    verdict = "TPE does not differ from random search beyond the noise"
+    if abs(leads.mean()) > margin:
+        verdict = f"TPE is {'better' if leads.mean() > 0 else 'worse'} than random search beyond the noise"
     _plot(searches).save(ROOT / "reports" / _PLOT)
-    header = ["sampler", "best score, by seed", "lead over random", "processor seconds"]
     return f"""## Whether the sampler matters
 
-Each line is a default search of 20 trials on {SMALL_DATASET}. A seed sets the folds, the fits and the draws.
-The score is the AUC of the out-of-fold and validation windows, so the best of many is a little optimistic,
-for every sampler alike.
+Each line is the default pipeline's study of 20 trials, on the sample of R. chinensis. A seed sets the folds, the fits
+and the draws. The score is the AUC of the out-of-fold and validation windows, so the best of many is a little
+optimistic, for both samplers alike.
 
-![The best score against processor time, for three samplers and three seeds]({_PLOT})
+![The best score against processor time, for two samplers and three seeds]({_PLOT})
 
-{markdown_table(header, rows)}
+{markdown_table(["sampler", "best score, by seed", "trials of the three seeds", "processor seconds"], rows)}
 
-A lead is the mean over the seeds, with its 95% t interval. {verdict}
-Every search begins with the same {starts} settings, and in {unbeaten} of the {len(searches)} no later trial beat them.
+TPE's mean lead is {leads.mean():+.4f} ± {margin:.4f}, as a 95% t interval over the seeds. So {verdict}.
+"""
+
+
+_INTRODUCTION = """# The search
+
+<!-- Written by `python -m benchmarks.searching`. Do not edit. -->
+
+The tables compare the test AUC of the default pipeline's models with that of one default `fourmc train` of release
+0.2.0. The seed is 0, and the splits keep overlapping windows apart. A lead is a paired 95% interval over that `train`,
+and the error is 1 - AUC. The intervals leave out the variation between fits. The design was settled on validation and
+out-of-fold windows, and the test parts were scored once.
 """
 
 
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help="Datasets, `samplers`, or `page` alone.")] = None,
+    released: Annotated[Path, typer.Option(help="A checkout of 59e5ae7.")] = Path("../fourmc-0.2.0"),
+    base_without_yeast: Annotated[str, typer.Option(help="A folder from `pretrain`, without S.cerevisiae.")] = "",
 ) -> None:
-    for part in parts or [*DATASETS, "samplers"]:
+    for part in parts or [*NEW_SPECIES, *KNOWN, "samplers", "page"]:
         if part == "samplers":
-            found = {f"{sampler} {seed}": measure_sampler(sampler, seed) for seed in SEEDS for sampler in SAMPLERS}
-            _keep("samplers", found)
-        elif part != "page":
-            _keep("gains", {part: measure_gain(part)})
-    record = json.loads(_RECORD.read_text())
-    sections = [_gain_section(record["gains"])] if "gains" in record else []
-    sections += [_sampler_section(record["samplers"])] if "samplers" in record else []
-    notice = "<!-- Written by `python -m benchmarks.searching`. Do not edit. -->"
-    (ROOT / "reports/search.md").write_text("\n".join([f"# The search\n\n{notice}\n", *sections]))
+            for seed, sampler in itertools.product(SEEDS, SAMPLERS):
+                _keep("samplers", {f"{sampler} {seed}": measure_sampler(sampler, seed)})
+        elif part == "page":
+            record = json.loads(_RECORD.read_text())
+            gains = [section(record["gains"]) for section in (_new_species_section, _known_section)]
+            page = "\n".join([_INTRODUCTION, *gains, _sampler_section(record["samplers"])])
+            (ROOT / "reports/search.md").write_text(page)
+        else:
+            base = base_without_yeast if part == YEAST else BASE
+            _keep("gains", {part: measure_gain(part, released.resolve(), base)})
 
 
 def _keep(section: str, found: dict[str, Any]) -> None:
