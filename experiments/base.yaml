@@ -1,28 +1,34 @@
 # From a checkout's root, this rewrites base.npz and seen.npz in fourmc/shipped. `fourmc run shipped` must follow.
 title: The base model
 description: >
-  One residual network learns every benchmark at once, and each species' sites against its real genome where the
-  catalogue has one. Whatever overlaps a validation or test part of any benchmark is left out. The error is 1 - AUC on
-  the validation part, as a geometric mean over the benchmarks other than lin2017.
-budgets:
-  uncompared: Default training is not rerun on each benchmark.
+  One residual network learns every benchmark of 4mC, 6mA and 5hmC at once, and each species' sites against its real
+  genome where the catalogue has one. It never learns hasan2020/R.chinensis. Whatever overlaps a validation or test part
+  of any benchmark is left out. A mark's error is 1 - AUC on the validation part, as a geometric mean over its
+  benchmarks other than lin2017.
 tables:
-  - title: Its size
-    note: Two epochs each. The largest is as large as can be trained for ten epochs in half an hour on one core.
-    step: pretrain
-    view: base
-    shared: {settings.epochs: 2}
-    rows:
-      - {name: 2 blocks of 32, settings: {blocks: 2, filters: 32, dense_units: 128}}
-      - {name: 3 blocks of 64, settings: {blocks: 3, filters: 64, dense_units: 128}}
-      - {name: 4 blocks of 96}
   - title: The shipped base
-    note: These are the base's own scores, with no fine-tuning, calibrated on each validation part.
+    note: >
+      These are the base's own scores, with no fine-tuning. They are calibrated on each validation part, for the balance
+      of classes in the published training part. The one-base rule calls a window by the single neighbouring base that
+      best divides the training classes. The published figures are from the rerun of iDNA-ABF in the README of
+      YUYING07/iDNA-ABF-automl, which validates on the test part.
     step: pretrain
     view: base
+    published:
+      lv2020-6mA/A.thaliana: [0.932, 0.859]
+      lv2020-6mA/C.elegans: [0.966, 0.91]
+      lv2020-6mA/C.equisetifolia: [0.803, 0.723]
+      lv2020-6mA/D.melanogaster: [0.97, 0.921]
+      lv2020-6mA/F.vesca: [0.98, 0.942]
+      lv2020-6mA/H.sapiens: [0.966, 0.905]
+      lv2020-6mA/R.chinensis: [0.94, 0.863]
+      lv2020-6mA/S.cerevisiae: [0.902, 0.83]
+      lv2020-6mA/T.thermophila: [0.94, 0.875]
+      lv2020-6mA/X.oryzae: [0.951, 0.882]
+      lv2020-5hmC/H.sapiens: [0.971, 0.951]
+      lv2020-5hmC/M.musculus: [0.977, 0.968]
     rows:
-      - {name: "4 blocks of 96, ten epochs", compare: true, test: true, folder: fourmc/shipped}
-    budgets: {uncompared: {compare: false}}
+      - {name: "4 blocks of 96, 14 epochs", settings: {epochs: 14}, test: true, folder: fourmc/shipped}
   - title: A small base that never saw yeast
     step: pretrain
     view: base

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fourmc import workflows
+from fourmc import __version__, workflows
 from fourmc.data.catalogue import benchmarks, load_benchmark
 from fourmc.data.corpus import held_out_windows
 from fourmc.data.genomes import genome_files, load_genome_sample, site_windows
@@ -10,7 +10,7 @@ from fourmc.data.seen import seen_by_shipped
 from fourmc.tracking.loading import SHIPPED, locate, shipped
 from tests.toys import planted_dataset, train_quickly
 
-SEEN = seen_by_shipped(shipped()["E.coli"].load().card.fourmc_version)
+SEEN = seen_by_shipped(__version__)
 
 
 def test_every_species_has_a_small_model_that_says_what_measured_it():
@@ -23,8 +23,7 @@ def test_every_species_has_a_small_model_that_says_what_measured_it():
         assert card.metrics["test"].auc > 0.8
         assert card.background == ("real" if species in genome_files() else "simulated")
         assert sum(path.stat().st_size for path in location.folder.rglob("*")) < 1e6
-    assert (SHIPPED / "base.npz").stat().st_size < 5e6
-    assert (SHIPPED / "seen.npz").stat().st_size < 2e6
+    assert (SHIPPED / "base.npz").stat().st_size + (SHIPPED / "seen.npz").stat().st_size < 5e6
 
 
 def test_a_full_name_finds_the_shipped_model_unless_a_champion_has_that_name(store):
@@ -36,7 +35,7 @@ def test_a_full_name_finds_the_shipped_model_unless_a_champion_has_that_name(sto
 
 
 def test_the_record_knows_the_training_parts_and_no_held_out_window(mirror):
-    partitions = [partition(load_benchmark(name)) for name in list(benchmarks())[:21]]
+    partitions = [partition(load_benchmark(name)) for name in benchmarks()]
     assert not SEEN.overlaps(held_out_windows(partitions)).any()
     assert SEEN.overlaps(np.concatenate([each.train.windows[::20] for each in partitions])).mean() > 0.95
 

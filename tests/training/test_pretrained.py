@@ -13,11 +13,12 @@ from fourmc.evaluation.metrics import ranking_score
 from fourmc.models.scorer import sigmoid
 from fourmc.sequence import FLANK, WINDOW, encode, one_hot
 from fourmc.training.background import fit_cutoffs
+from fourmc.training.flanks import swap_flanks
 from fourmc.training.neural.pretrained.base import BaseNetwork, BaseSettings, weights_of
 from fourmc.training.neural.pretrained.motifs import with_motifs_called
 from fourmc.training.neural.pretrained.pretraining import pretrain
 from fourmc.training.neural.pretrained.students import StudentRecipe, fit_student, fit_teacher
-from fourmc.training.neural.pretrained.tasks import NO_TASK, draw_epoch, swap_flanks, task_names
+from fourmc.training.neural.pretrained.tasks import NO_TASK, draw_epoch, task_names
 from tests.corpora import toy_corpus
 from tests.toys import planted_dataset, random_windows
 

@@ -9,6 +9,7 @@ from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.hashes import HashedWindows
 from fourmc.data.partition import partition
 from fourmc.errors import UserError
+from fourmc.evaluation.metrics import ranking_score
 from fourmc.sequence import FLANK
 from fourmc.tracking.loading import load
 from fourmc.training import fine_tuning
@@ -111,20 +112,25 @@ def test_an_experiment_rebuilds_a_base_and_a_shipped_model(store, folder, monkey
             view: shipped
             shared: {{base: out, bundles: out, student: {{windows: 9000, batch_size: 128}}}}
             vary: {{species: [E.coli, F.vesca]}}
+          - {{title: Others, step: other-species, view: shipped, rows: [{{species: E.coli, bundles: out}}]}}
     """)
-    base, student = (table["rows"][0]["result"] for table in workflows.run("rebuild.yaml", jobs=1)["tables"])
+    base, student, others = (table["rows"][0]["result"] for table in workflows.run("rebuild.yaml", jobs=1)["tables"])
     errors = [1 - each["validation"]["auc"] for each in base["benchmarks"].values()]
     assert base["error"] == pytest.approx(np.sqrt(np.prod(errors)))
     record = HashedWindows.load(folder / "out/seen.npz")
     assert record.contains(corpus.train["lv2020/F.vesca"].windows).all()
     assert not record.contains(corpus.partitions["lv2020/F.vesca"].test.windows).any()
-    card = load(folder / "out/E.coli").card
+    card, test = load(folder / "out/E.coli").card, corpus.partitions["li2020/E.coli"].test
     assert card.pretrained
+    assert card.other_species.nearest_auc == ranking_score(test, load(folder / "out/F.vesca").score(test.windows))
+    assert card.other_species.own_auc == student["metrics"]["test"]["auc"] == others["metrics"]["test"]["auc"]
+    assert "the model of F.vesca has" in card.notes[0]
     assert student["metrics"]["test"]["auc"] > 0.85
     workflows.report(folder / "pages", markdown=True)
     page = (folder / "pages/rebuild.md").read_text()
     assert "{called:,} of {bases:,}".format_map(student["calls"]) in page
     assert base["neighbour_rules"]["li2020/E.coli"]["rule"] in page
+    assert f"{card.other_species.own_share:.0%} |" in page
 
 
 def test_a_model_that_is_no_better_than_one_base_is_not_shipped(store, base_has_seen, folder, monkeypatch):

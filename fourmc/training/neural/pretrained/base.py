@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -17,7 +16,7 @@ from fourmc.data.species import Target
 from fourmc.sequence import BASES, WINDOW, Windows
 from fourmc.training.neural.pretrained.tasks import target_named, target_of_task
 from fourmc.training.neural.residual import ResidualSettings
-from fourmc.training.neural.runtime import keras, layers, ops, pinned_keras
+from fourmc.training.neural.runtime import has_bfloat16, keras, layers, ops, pinned_keras
 
 _SCORING_BATCH = 512
 
@@ -28,12 +27,11 @@ class BaseSettings(ResidualSettings):
     epochs: int = Field(10, ge=1)
     batch_size: int = Field(512, ge=1)
     weight_decay: float = Field(0.2, ge=0)
-    swap_share: float = Field(0.5, ge=0, le=1)  # Of the windows' ends, in each epoch.
     bfloat16: bool = True  # A third faster. It is used only where the processor has instructions for it.
 
     def build_multitask(self, targets: int, tasks: int) -> keras.Model:
         """From base codes and a target's number to a logit for every task."""
-        mixed = self.bfloat16 and get_host_cpu_features().get("avx512bf16", False)
+        mixed = self.bfloat16 and has_bfloat16()
         with pinned_keras(), _dtype_policy("mixed_bfloat16" if mixed else "float32"):
             codes, number = layers.Input((WINDOW,), dtype="uint8"), layers.Input((1,), dtype="int32")
             bases = ops.one_hot(ops.cast(codes, "int32"), len(BASES))
