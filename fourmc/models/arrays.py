@@ -19,7 +19,7 @@ def read_arrays(file: Path | BinaryIO) -> dict[str, np.ndarray]:
     return arrays
 
 
-def require_arrays(owner: object, kind: type[np.generic], **shapes: tuple[int, ...]) -> None:
+def require_arrays(owner: object, kind: type, **shapes: tuple[int, ...]) -> None:
     """Each named attribute of `owner` must have this kind of number, and its shape."""
     for name, shape in shapes.items():
         array = getattr(owner, name)

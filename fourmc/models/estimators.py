@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
-from .arrays import require_arrays
+from .arrays import require, require_arrays
 
 Values = NDArray[np.float64]
 Features = NDArray[np.float32]
@@ -41,11 +41,23 @@ def estimator_logits(estimator: Any, features: Features) -> Values:
     return log_odds(estimator.predict(features).astype(np.float64))
 
 
+def _require_trees(attributes: dict[str, Any]) -> None:
+    """ONNX Runtime would follow a cycle for ever. A descent meets none if each node has only one way in."""
+    trees, nodes, if_true, if_false = (
+        np.array(attributes[f"nodes_{name}ids"].ints) for name in ("tree", "node", "truenode", "falsenode")
+    )
+    is_fork = np.array([mode != b"LEAF" for mode in attributes["nodes_modes"].strings])
+    is_root = np.append(True, trees[1:] != trees[:-1])
+    ways_in = ((nodes, is_root), (if_true, is_fork), (if_false, is_fork))
+    entered = np.concatenate([(trees[rows] << 32) + targets[rows] for targets, rows in ways_in])
+    require(np.diff(np.sort(entered)).all(), "a tree has a cycle")
+
+
 @dataclass(frozen=True)
 class Graph:
     """A classifier in ONNX. The last column of its second output is the probability, or else the margin."""
 
-    requirements: ClassVar[tuple[str, ...]] = ("onnxruntime",)
+    requirements: ClassVar[tuple[str, ...]] = ("onnx", "onnxruntime")
 
     graph: NDArray[np.uint8]
     is_probability: NDArray[np.bool_]
@@ -58,12 +70,20 @@ class Graph:
     def check(self, width: int) -> None:  # noqa: ARG002
         require_arrays(self, np.uint8, graph=(len(self.graph),))
         require_arrays(self, np.bool_, is_probability=())
+        for node in self._nodes():
+            attributes = {each.name: each for each in node.attribute}
+            weights = (each.floats for each in node.attribute if each.name != "nodes_values")  # Those are thresholds.
+            require(all(np.isfinite(each).all() for each in weights), "a weight is not finite")
+            if "nodes_treeids" in attributes:
+                _require_trees(attributes)
 
     def holds_windows(self) -> bool:
+        return any(node.op_type in _OPERATORS_OVER_ROWS for node in self._nodes())
+
+    def _nodes(self) -> Any:
         import onnx
 
-        nodes = onnx.load_from_string(self.graph.tobytes()).graph.node
-        return any(node.op_type in _OPERATORS_OVER_ROWS for node in nodes)
+        return onnx.load_from_string(self.graph.tobytes()).graph.node
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """For the trip between a worker and its parent, which a session cannot make."""

@@ -18,7 +18,7 @@ _BATCH = 256
 
 def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
+    options.log_severity_level = 4  # An error is raised, and need not be printed as well.
     options.intra_op_num_threads = available_cores()
     # Idle threads would otherwise spin, and starve the next member of an ensemble.
     options.add_session_config_entry("session.force_spinning_stop", "1")

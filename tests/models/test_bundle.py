@@ -1,21 +1,24 @@
 """A bundle opens whole, or is refused with a message."""
 
 import hashlib
+import io
 import json
 import shutil
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn import gaussian_process, kernel_approximation, linear_model, neighbors, pipeline, svm
+from sklearn import ensemble, gaussian_process, kernel_approximation, linear_model, neighbors, pipeline, svm
 
 from fourmc.commands.distil import write_bundle
 from fourmc.errors import UserError
 from fourmc.models.bundle import holds_windows, load_bundle, save_bundle
 from fourmc.models.ensemble import EnsembleScorer, Vote
+from fourmc.models.network import NetworkScorer
 from fourmc.models.predictor import Predictor
 from fourmc.models.tabular import TabularScorer
 from fourmc.training.architecture import FitJob
@@ -202,18 +205,46 @@ def test_any_damage_is_refused_even_with_true_checksums(whole, data, at, sealed)
         assert str(copy) in refusal(copy)
 
 
-def test_a_graph_with_a_weight_that_is_not_a_number_is_refused(folder):
-    scorer = of_estimator(linear_model.LogisticRegression())
+@pytest.mark.parametrize(
+    ("estimator", "name", "at", "value", "cause"),
+    [
+        (linear_model.LogisticRegression(), "coefficients", -1, np.nan, "weight is not finite"),
+        (linear_model.LogisticRegression(), "coefficients", -1, np.inf, "weight is not finite"),
+        (ensemble.RandomForestClassifier(2), "nodes_truenodeids", 0, 0, "cycle"),
+    ],
+)
+def test_a_damaged_graph_of_a_users_classifier_is_refused(folder, estimator, name, at, value, cause):
+    scorer = of_estimator(estimator)
     save_bundle(Predictor(scorer, toy_card()), folder)
     assert np.isfinite(load_bundle(folder).score(random_windows(5))).all()
-    import onnx
-
     graph = onnx.load_from_string(scorer.rounds[0][0].graph.tobytes())
-    (weights,) = (each for node in graph.graph.node for each in node.attribute if each.name == "coefficients")
-    weights.floats[-1] = np.nan
+    (attribute,) = (each for node in graph.graph.node for each in node.attribute if each.name == name)
+    (attribute.floats or attribute.ints)[at] = value
     change_array(folder / "scorer/head-0-0.npz", "graph", lambda _: np.frombuffer(graph.SerializeToString(), np.uint8))
     seal(folder)
-    assert "not numbers" in refusal(folder)
+    assert cause in refusal(folder)
+
+
+def test_a_network_that_gives_no_number_is_refused(folder):
+    for weight in ("1.0", "nan"):
+        graph = onnx.parser.parse_model(f"""
+            <ir_version: 8, opset_import: ["" : 17]>
+            scaled (float[n, 41, 4] bases) => (float[n] logit) <float weight = {{{weight}}}> {{
+                mean = ReduceMean <axes = [1, 2], keepdims = 0> (bases)
+                logit = Mul(mean, weight)
+            }}""")
+        arrays = io.BytesIO()
+        np.savez(arrays)
+        save_bundle(Predictor(NetworkScorer(graph.SerializeToString(), arrays.getvalue()), toy_card()), folder / weight)
+    assert load_bundle(folder / "1.0").scorer.logits(random_windows(1)).tolist() == [0.25]
+    assert "scores that are not numbers" in refusal(folder / "nan")
+
+
+def test_users_boosted_trees_open(folder):
+    for boosted in (ensemble.GradientBoostingClassifier(n_estimators=5), ensemble.AdaBoostClassifier(n_estimators=3)):
+        scorer, path = of_estimator(boosted), folder / type(boosted).__name__
+        save_bundle(Predictor(scorer, toy_card()), path)
+        assert load_bundle(path).scorer.logits(EXAMPLES.windows).tolist() == scorer.logits(EXAMPLES.windows).tolist()
 
 
 def of_estimator(estimator):
@@ -222,9 +253,9 @@ def of_estimator(estimator):
 
 
 def test_a_scorer_says_whether_it_holds_training_windows(whole):
-    ensemble = load_bundle(whole).scorer
-    assert list(map(holds_windows, ensemble.members)) == [False, False, True, True, False]
-    assert (holds_windows(ensemble), holds_windows(EnsembleScorer(ensemble.members[:2]))) == (True, False)
+    averaged = load_bundle(whole).scorer
+    assert list(map(holds_windows, averaged.members)) == [False, False, True, True, False]
+    assert (holds_windows(averaged), holds_windows(EnsembleScorer(averaged.members[:2]))) == (True, False)
     landmarks = pipeline.make_pipeline(kernel_approximation.Nystroem(n_components=9), linear_model.RidgeClassifier())
     for own in (svm.SVC(), neighbors.KNeighborsClassifier(), gaussian_process.GaussianProcessClassifier(), landmarks):
         assert holds_windows(of_estimator(own)), own
