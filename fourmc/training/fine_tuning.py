@@ -22,11 +22,12 @@ class FineTuning(Record):
     """They replace the network's own. As the family `base`, a search varies them."""
 
     space: ClassVar[Mapping[str, Dimension]] = {
-        "learning_rate": FloatRange(0.0003, 0.004, log=True),
-        "length": (0.5, 1.0, 1.5),
-        "dropout": FloatRange(0.2, 0.7),
+        "learning_rate": FloatRange(0.0005, 0.003, log=True),
+        "length": (1.0, 1.5, 2.0),
+        "batch_size": (32, 64, 128),
+        "dropout": FloatRange(0.2, 0.5),
     }
-    starts: ClassVar[tuple[Mapping[str, Any], ...]] = ()
+    starts: ClassVar[tuple[Mapping[str, Any], ...]] = ({"length": 1.5, "batch_size": 64},)
 
     learning_rate: float = Field(0.001, gt=0)
     length: float = Field(1.0, gt=0)  # Multiplies the usual number of epochs, where `epochs` is unset.
