@@ -13,7 +13,7 @@ FAST = ("filters=32", "epochs=4", "learning_rate=0.01", "dropout=0.1")
 
 def measure() -> Iterator[Row]:
     theirs = training_baseline()
-    for what, settings, times_faster in (("train", (), 6), ("train, fast setting", FAST, 10)):
+    for what, settings, times_faster in (("train", (), 16), ("train, fast setting", FAST, 20)):
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             options = (f"--set={each}" for each in settings)
             usage = command("train", "--dataset", "zeng2020-1/C.elegans", "--json", *options)

@@ -10,6 +10,7 @@ from sklearn import ensemble, linear_model, svm, tree
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
+from fourmc import progress
 from fourmc.cores import available_cores
 from fourmc.data.dataset import Labels
 from fourmc.errors import UserError
@@ -68,7 +69,8 @@ class ClassifierSettings(TabularSettings):
 
     def fit(self, job: FitJob) -> Fitted:
         columns = self.columns(job)
-        head = self.head(columns.of(job.train.windows), job.train.labels, job.seed)
+        with progress.stage("Training the classifier"):
+            head = self.head(columns.of(job.train.windows), job.train.labels, job.seed)
         return Exported(TabularScorer(columns, [[head]]))
 
 

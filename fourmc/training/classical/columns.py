@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import stats
 from sklearn.svm import SVC
 
+from fourmc import progress
 from fourmc.data.dataset import Examples, Labels
 from fourmc.data.splits import k_folds
 from fourmc.evaluation.metrics import ranking_score
@@ -47,7 +48,7 @@ def select_columns(examples: Examples, encoding: str, folds: int, split: SplitKi
     splits = list(k_folds(examples, folds, split, seed))
     # Inner products add over columns. So the rounds run from the smallest subset up, and each adds its ten.
     products, curve, previous = np.zeros((len(examples),) * 2), {}, 0
-    for count in range(len(ranking), 0, -DROPPED_PER_ROUND)[::-1]:
+    for count in progress.track(range(len(ranking), 0, -DROPPED_PER_ROUND)[::-1], "Selecting columns"):
         products += features[:, previous:count] @ features[:, previous:count].T
         squares, previous = products.diagonal(), count
         kernel = np.exp((2 * products - squares - squares[:, None]) / (squares.mean() or 1))

@@ -7,6 +7,7 @@ from typing import ClassVar, cast
 import numpy as np
 from pydantic import Field
 
+from fourmc import progress
 from fourmc.data.splits import k_folds
 from fourmc.evaluation.metrics import ranking_score
 from fourmc.features.encodings import Features
@@ -34,7 +35,7 @@ class StackSettings(TabularSettings):
         examples, features = job.train, columns.of(job.train.windows)
         splits = list(k_folds(examples, self.inner_folds, job.split, job.seed))
         inputs, scores = [], []
-        for _ in range(self.rounds):
+        for _ in progress.track(range(self.rounds), "Stacking"):
             outputs = np.empty((len(examples), len(MEMBERS)), np.float32)
             for fitted, held_out in splits:
                 heads = [_head(member, features[fitted], examples.labels[fitted], job.seed) for member in MEMBERS]

@@ -99,7 +99,7 @@ class NetworkSettings(Settings):
     def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:  # noqa: ARG002
         return keras.optimizers.Adam(rate)
 
-    def varied(self, stage: Stage, random: np.random.Generator) -> Stage:
+    def varied(self, stage: Stage, random: np.random.Generator) -> Stage:  # noqa: ARG002
         """What one epoch trains on."""
         return stage
 
