@@ -8,14 +8,13 @@ from scipy.stats.contingency import relative_risk
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.evaluation.metrics import Scores
-from fourmc.models.card import Calibration, CallCounts, ModelCard, Stringency
+from fourmc.models.card import Calibration, CallCounts, Stringency
 from fourmc.models.scorer import Logits, sigmoid
 
 BALANCED = "balanced"
 BEST_F1 = "best-f1"
 ONE_PERCENT = "medium"
 FALSE_POSITIVE_RATES = {"low": 0.05, ONE_PERCENT: 0.01, "high": 0.001}
-_ROUGHLY_ONE_PERCENT = 0.0125  # An import's cut-off is set on its own negatives, and may pass far more of a genome.
 _FEWEST_FOR_A_RATIO = 10
 
 SetOn = Literal["negatives", "background", "both"]  # Where a cut-off must keep to its rate.
@@ -102,14 +101,6 @@ def recall_at_one_percent(site_scores: Scores, genome_scores: Scores) -> float:
     cutoff = np.sort(genome_scores)[-1 - int(allowed)]
     share_of_ties = (allowed - (genome_scores > cutoff).sum()) / (genome_scores == cutoff).sum()
     return float((site_scores > cutoff).mean() + share_of_ties * (site_scores == cutoff).mean())
-
-
-def genome_recall(card: ModelCard, site_scores: Scores) -> float | None:
-    """The share of these sites that pass the model's 1% cut-off, where that was set on held-out real genome."""
-    stringency = card.stringencies.get(ONE_PERCENT)
-    if card.background != "real" or stringency is None or stringency.false_positive_rate > _ROUGHLY_ONE_PERCENT:
-        return None
-    return float((site_scores >= stringency.score).mean())
 
 
 def reported_cutoff(stringencies: dict[str, Stringency]) -> float:

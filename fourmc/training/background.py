@@ -1,10 +1,10 @@
 """The windows that stand for a scan: held-out real genome where the catalogue has one, else simulated DNA."""
 
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from fourmc.training.synthetic import background_windows
 
 _MOST_WINDOWS = 20_000  # Two hundred of them then pass a cut-off of 1%.
 _FEWEST_WINDOWS = 2_000
+_SECONDS_BETWEEN_TRIES = 300
 _log = logging.getLogger(__name__)
 
 
@@ -65,7 +66,7 @@ def background_for(partition: Partition) -> Background | None:
         return None
     is_benchmark = info.dataset in benchmarks()
     entry = genome_files().get(catalogue_species(info.species))
-    stretches = _validation_stretches(entry, source_folder()) if entry else None
+    stretches = _validation_stretches(entry, _circumstances(entry)) if entry else None
     if stretches is not None and len(windows := unseen_sites(stretches, partition)) >= _FEWEST_WINDOWS:
         windows = windows[np.random.default_rng(0).permutation(len(windows))[:_MOST_WINDOWS]]
         return Background(windows, "real", "background" if is_benchmark else "negatives")
@@ -79,8 +80,14 @@ def unseen_sites(stretches: Codes, partition: Partition) -> Windows:
     return windows[~partition.seen.fitted.overlaps(windows)]
 
 
+def _circumstances(entry: GenomeFile) -> Hashable:
+    """A genome that could not be had is sought again once its file is there, and every few minutes."""
+    path = source_folder() / entry.relative_path
+    return path, path.exists() and path.stat().st_mtime_ns, time.monotonic() // _SECONDS_BETWEEN_TRIES
+
+
 @lru_cache(maxsize=8)
-def _validation_stretches(entry: GenomeFile, folder: Path) -> Codes | None:  # noqa: ARG001
+def _validation_stretches(entry: GenomeFile, circumstances: Hashable) -> Codes | None:  # noqa: ARG001
     """A search asks once for each trial, and should neither read nor miss the genome so often."""
     try:
         return load_genome_sample(entry.species).validation

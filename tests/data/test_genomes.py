@@ -66,6 +66,14 @@ def test_an_import_is_measured_on_its_species_genome_and_keeps_its_own_cut_offs(
     assert (background.kind, background.set_on) == ("real", "negatives")
 
 
+def test_a_genome_that_was_missing_is_used_once_it_is_there(folder, monkeypatch):
+    path = mirror_genome(folder, monkeypatch, "E.coli", {"I": random_sequence(100_000)})
+    coli, hidden = toy_partitions()["li2020/E.coli"], path.rename(folder / "hidden")
+    assert background_for(coli).kind == "simulated"
+    hidden.rename(path)
+    assert background_for(coli).kind == "real"
+
+
 def test_a_genome_that_cannot_be_had_is_reported_and_simulated(folder, monkeypatch, caplog):
     monkeypatch.setenv("FOURMC_MIRROR", str(folder))
     assert background_for(toy_partitions()["li2020/E.coli"]).kind == "simulated"
