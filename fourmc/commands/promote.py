@@ -60,7 +60,9 @@ def promote(store: Store, target: Target, dataset: str | None = None) -> Promoti
     load = cache(partial(candidates.stored_candidate, store))
     with store.workspace.lock("registry"):
         registry.separate_marks(store, target.species)
-        shortlist = candidates.shortlist(store, target.species, source)
+        reigning_models = [version.model for version in registry.champions(store, target.species).values()]
+        look = partial(candidates.shortlist, store, target.species, source, besides=reigning_models)
+        shortlist = look()
         marks = [source.mark] if source else [each.card.mark for each in map(load, shortlist) if each]
         target = Target(source.species, source.mark) if source else _with_mark(store, target, marks)
         before = champion = registry.champion(store, target)
@@ -70,7 +72,7 @@ def promote(store: Store, target: Target, dataset: str | None = None) -> Promoti
             decision = _decide(store, target, reigning, [each for each in map(load, shortlist) if each], source)
             if registry.champion(store, target) == champion:
                 promotion, champion = _apply(store, target, decision, before)
-                looked_at, shortlist = shortlist, candidates.shortlist(store, target.species, source)
+                looked_at, shortlist = shortlist, look()
                 if set(shortlist) <= set(looked_at) and registry.champion(store, target) == champion:
                     return promotion
             champion = registry.champion(store, target)
@@ -139,7 +141,11 @@ def _decide(
             winner = student
     contest = rule.contest(winner)
     deposed = "The data of the former champion has been replaced. " if champion and in_use is not champion else ""
-    return _Decision(winner, deposed + contest.reason, contest if contest.comparisons else None, passed_over)
+    if contest.comparisons:
+        return _Decision(winner, deposed + contest.reason, contest, passed_over)
+    return _Decision(
+        winner, deposed + ("No model challenged it." if in_use else "It has the best score, and no model was in use.")
+    )
 
 
 def _apply(store: Store, target: Target, decision: _Decision, before: Version | None) -> tuple[Promotion, Version]:

@@ -69,7 +69,7 @@ class Contest(Record):
 
     @property
     def reason(self) -> str:
-        return " ".join(map(str, self.decisive or self.comparisons[:1])) or "No other model competed."
+        return " ".join(map(str, self.decisive or self.comparisons[:1]))
 
     def shortened(self, most: int) -> "Contest":
         """With the decisive comparisons, and the first of the others."""

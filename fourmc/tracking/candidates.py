@@ -1,6 +1,6 @@
 """The models that take part in a species' promotion."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -41,9 +41,12 @@ class StoredCandidate(Candidate):
         return getattr(metrics, metric_for(metrics.positives, metrics.windows)) if metrics else 0
 
 
-def shortlist(store: Store, species: str, dataset: Dataset | None = None) -> list[StoredModel]:
+def shortlist(
+    store: Store, species: str, dataset: Dataset | None = None, besides: Sequence[StoredModel] = ()
+) -> list[StoredModel]:
     """The best models of each of the species' partitions, and its imported bundles."""
     conditions = [f"params.dataset_digest = '{dataset.digest}'"] if dataset else []
+    conditions += [f"tags.`{Tag.MODEL}` != '{model.id}'" for model in besides if model.id.startswith("m-")]
     partitions = store.runs({Tag.KIND: "partition", Tag.SPECIES: species}, deleted_too=True)
     keys = dict.fromkeys(run.data.tags[Tag.PARTITION] for run in partitions)
     found = list(_models(store, {Tag.KIND: "import", Tag.SPECIES: species}, conditions))

@@ -5,15 +5,18 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import fourmc
 from fourmc import workflows
+from fourmc.data.species import Target
 from fourmc.tracking import registry
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
+from tests import team
 from tests.logged import check_first_trial
 from tests.processes import FOURMC, MLFLOW, PASSWORD, free_port, postgres_server, running, serving, wait_until
 from tests.races import rounds_won_by_the_best
@@ -107,5 +110,11 @@ def test_a_first_champion_can_be_set_by_several_at_once(postgres, monkeypatch):
         for species in (f"round{number}" for number in range(20)):
             store.client.create_registered_model(f"fourmc-{species}")
             store.client.create_model_version(f"fourmc-{species}", "source")
-            list(pool.map(registry.set_champion, [store] * 4, [registry.Version(f"fourmc-{species}", 1, None, {})] * 4))
-            assert registry.champion(store, species).number == 1
+            target = Target(species, "4mC")
+            list(pool.map(partial(registry.set_champion, store, target), registry.versions(store, target) * 4))
+            assert registry.champion(store, target).number == 1
+
+
+def test_a_team_shares_a_server_on_postgresql(postgres, tmp_path, monkeypatch):
+    with team.server(postgres("team"), tmp_path, monkeypatch):
+        team.check_sharing(tmp_path, monkeypatch)

@@ -48,11 +48,11 @@ def test_it_opens_with_the_champion_how_good_it_is_and_why_it_holds_its_place(st
     assert f"its AUC is {card.metrics['test'].describe('auc')}" in opening
     assert f"medium, with a cut-off of {card.stringencies['medium'].score:.4f}" in worth
     assert page.get_by_role("row", name="cut-off 0.5000 0.5000").count() == 1
-    assert (why, "best of 2 models" in why) == (defence.reason, True)
+    assert (why, "is measurably worse" in why) == (defence.reason, True)
 
-    speeds = {row["model"].removesuffix(" (champion)"): row["windows/s"] for row in rows(page, "champions")}
-    assert speeds == {row["model"]: row["windows per second"] for row in rows(page, "leaderboards")}
-    assert len(speeds) == 2
+    (compared,), (first, second) = rows(page, "champions"), rows(page, "leaderboards")
+    assert compared["figures"] == f"{second['score']} against {first['score']}"
+    assert (compared["challenger"].split()[1], compared["against"].split()[1]) == (second["model"], first["model"])
 
 
 def test_every_evaluation_is_kept_under_a_name_of_its_own(store, opened_report):
