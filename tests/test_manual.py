@@ -55,6 +55,7 @@ def _tiny(monkeypatch):
     monkeypatch.setattr(Race, "run", lambda self, trials, *rest: race(self, min(trials, 2), *rest))
     monkeypatch.setattr(experiments, "cells", lambda *given: itertools.islice(cells(*given), 1))
     monkeypatch.setattr(library, "load_benchmark", simulated)
+    monkeypatch.setattr("fourmc.tracking.candidates.genome_files", dict)
     monkeypatch.setattr("fourmc.parallel.default_jobs", lambda: 1)  # A worker would not have these changes.
     monkeypatch.setattr("fourmc.interpret.embedding.umap_of_layers", lambda outputs: {"layer": [[0, 0]] * 30})
 

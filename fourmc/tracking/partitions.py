@@ -55,8 +55,7 @@ def seen_by(store: Store, location: Location, card: ModelCard) -> Seen | None:
 def fitted_on(store: Store, location: Location, card: ModelCard) -> Partition | None:
     """The model's own partition. A shipped model has none, and a bundle only if it came with its data."""
     if not location.in_store:
-        path = Path(str(location.folder), PARTITION_FILE)
-        return Partition.load(path) if path.exists() else None
+        return _bundled(Path(str(location.folder), PARTITION_FILE), card)
     if not (key := location.stored(store).tags.get(Tag.PARTITION)):
         return None
     if found := stored_partition(store, key):
@@ -85,6 +84,15 @@ def stored_partition(store: Store, key: str) -> Partition | None:
         with store.downloaded(run_id, PARTITION_FILE) as path:
             store.library.divided[key] = Partition.load(path)
     found: Partition = store.library.divided[key]
+    return found
+
+
+def _bundled(path: Path, card: ModelCard) -> Partition | None:
+    if not path.exists():
+        return None
+    found = Partition.load(path)
+    if (found.info.species, found.info.mark, found.info.datasets) != (card.species, card.mark, card.datasets):
+        raise UserError(f"{path} holds the windows of another model. Export the model again.")
     return found
 
 
