@@ -23,9 +23,9 @@ def bed(at, strand, name="x"):
     return f"chr\t{at}\t{at + 1}\t{name}\t0\t{strand}"
 
 
-def pileup(at, strand, percent=90, code="21839", coverage=40, gap="\t", contig="chr", modified=None):
+def pileup(at, strand, percent=90, code="21839", coverage=40, gap="\t", contig="chr", modified=None, other=0):
     modified = round(coverage * percent / 100) if modified is None else modified
-    counts = [coverage, percent, modified, max(0, coverage - modified), 0, 0, 0, 0, 0]
+    counts = [coverage, percent, modified, max(0, coverage - modified - other), other, 0, 0, 0, 0]
     return f"{contig}\t{at}\t{at + 1}\t{code}\t40\t{strand}\t{at}\t{at + 1}\t255,0,0\t" + gap.join(map(str, counts))
 
 

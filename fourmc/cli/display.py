@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fourmc.commands.import_dataset import Imported
     from fourmc.commands.promote import Promotion
+    from fourmc.data.motif_table import MotifTable
     from fourmc.data.motifs import Motif
     from fourmc.evaluation.result import Result
     from fourmc.models.card import Metrics
@@ -41,6 +42,11 @@ def metrics_table(metrics: dict[str, "Metrics"]) -> str:
 def motifs_table(motifs: Iterable["Motif"]) -> str:
     rows = ([each.pattern, each.position, each.sites, f"{each.share_called:.1%}"] for each in motifs)
     return table(["motif", "methylated base", "sites", "called"], rows)
+
+
+def print_motifs(motifs: "MotifTable") -> None:
+    lines = [table(*motifs.cells())] if motifs.rows else []
+    print(*lines, *motifs.notes(), sep="\n", flush=True)
 
 
 def print_result(result: "Result", as_json: bool) -> None:
@@ -89,7 +95,7 @@ def scan_summary(summary: dict[str, Any]) -> str:
     return "\n".join([*lines, *(f"Wrote {file}" for file in summary["files"])])
 
 
-def print_import(imported: "Imported", as_json: bool) -> None:
+def print_import(imported: "Imported", as_json: bool, with_motifs: bool = True) -> None:
     dataset = imported.dataset
     counts = {"positives": dataset.positives, "negatives": dataset.negatives}
     counts["training_only"] = len(dataset.training_only or ())
@@ -114,5 +120,5 @@ def print_import(imported: "Imported", as_json: bool) -> None:
         say(f"{counts['training_only']:,} of the positives lie outside the sampled blocks, so they only train.")
     if counts["fixed_test_windows"]:
         say(f"{counts['fixed_test_windows']:,} of the windows are the fixed test part.")
-    if imported.motifs:
-        print(motifs_table(imported.motifs))
+    if imported.methylome and with_motifs:
+        print_motifs(imported.methylome.survey.table)

@@ -1,6 +1,7 @@
 """`data import`: add labelled windows, or a genome with its calls."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -14,11 +15,13 @@ from fourmc.data.appending import appended
 from fourmc.data.audit import count_repeats
 from fourmc.data.dataset import Dataset, Examples
 from fourmc.data.labelled import read_labelled
-from fourmc.data.methylome import CallFilter, Methylome, read_methylome
-from fourmc.data.motifs import Motif, find_motifs
+from fourmc.data.methylome import CallFilter, Methylome, label_sites
+from fourmc.data.motif_table import MotifTable
+from fourmc.data.motifs import Motif
 from fourmc.data.partition import development_and_test
 from fourmc.data.reference import Reference
 from fourmc.data.species import canonical_species
+from fourmc.data.survey import Survey
 from fourmc.errors import UserError
 from fourmc.models.card import Record
 from fourmc.sequence import base_name
@@ -82,11 +85,17 @@ class ImportConfig(CallFilter, Record):
         return self
 
 
-def import_dataset(into: Library, config: ImportConfig) -> Imported:
+def import_dataset(
+    into: Library, config: ImportConfig, on_motifs: Callable[[MotifTable], object] | None = None
+) -> Imported:
+    """`on_motifs` gets a methylome's table before its labels are checked, so that a refusal does not hide it."""
     into.check_name(config.name)
     canonical_species(config.species)
     if config.calls and config.genome:
-        imported = _methylome(config, config.calls, config.genome)
+        survey = Survey.read(config.calls, config.genome, config)
+        if on_motifs:
+            on_motifs(survey.table)
+        imported = _methylome(config, survey)
     elif config.base and config.genome:
         imported = _with_genomic_negatives(config, into.load(config.base), config.genome)
     else:
@@ -145,15 +154,18 @@ def _require_both_classes(part: Examples, name: str) -> None:
         raise UserError(f"The split's {name} part has no {missing} window. Each part needs both kinds.")
 
 
-def _methylome(config: ImportConfig, calls: tuple[Path, ...], genome: Path) -> Imported:
-    found = read_methylome(calls, genome, config)
-    files = " and ".join(path.name for path in calls)
-    credit = f"{config.name}, imported from the {config.mark} calls in {files} on {genome.name}."
+def _methylome(config: ImportConfig, survey: Survey) -> Imported:
+    found = label_sites(survey)
+    rows = [row for row in survey.table.rows if row.mark == config.mark]
+    files = " and ".join(path.name for path in config.calls)
+    presumed = "presumed " * (config.mark not in survey.evidence.identified_marks)
+    credit = f"{config.name}, imported from the {presumed}{config.mark} calls in {files} on {survey.genome.name}."
     training_only = found.training_only or None
     dataset = _dataset(
         config, found.examples, credit, megabases=found.megabases, mark=config.mark, training_only=training_only
     )
-    return Imported(dataset, found.dropped_rows, found.dropped_sites, find_motifs(found.examples), found)
+    motifs = [Motif(row.motif, row.position, row.sites - row.no_evidence, row.methylated) for row in rows]
+    return Imported(dataset, found.dropped_rows, found.dropped_sites, motifs, found)
 
 
 def _with_genomic_negatives(config: ImportConfig, base: Dataset, genome: Path) -> Imported:

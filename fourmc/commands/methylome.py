@@ -1,22 +1,27 @@
-"""`methylome`: from a lab's calls and genome to a champion, a scan, the discordant sites and a report."""
+"""`methylome`: from a lab's calls and genome to their motifs, a champion, a scan, the discordant sites and a report."""
 
 import logging
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from fourmc import progress
 from fourmc.commands.evaluate import evaluate
 from fourmc.commands.import_dataset import ImportConfig, Imported, import_dataset
+from fourmc.commands.motifs import MOTIF_FILES, write_motifs
 from fourmc.commands.pipeline import PipelineResult, Stages, pipeline
 from fourmc.commands.report import HTML_FILE, write_report
 from fourmc.commands.scan import ScanSummary, scan
 from fourmc.data.dataset import Dataset
 from fourmc.data.methylome import Methylome
+from fourmc.data.motif_table import MotifTable
 from fourmc.data.partition import Partition
+from fourmc.evaluation.result import RESULT_FILE
 from fourmc.formats.outputs import check_output
 from fourmc.interpret.discordance import NO_FOLD, Discordance, find_discordant, held_out_scores
-from fourmc.reporting.discordance import chapter
+from fourmc.reporting.methylomes import MethylomeRecord
 from fourmc.tracking.loading import Location, load
 from fourmc.tracking.models import load_model, model_card
 from fourmc.tracking.partitions import divide, seen_by
@@ -24,6 +29,7 @@ from fourmc.tracking.registry import resolve_uri
 from fourmc.tracking.scores import read_out_of_fold
 from fourmc.tracking.session import Session
 from fourmc.tracking.store import Store
+from fourmc.tracking.tags import Tag
 
 _SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK = "sites.bed", "discordant.tsv", "discordant.bed"
 _log = logging.getLogger(__name__)
@@ -38,27 +44,53 @@ class MethylomeResult:
     scan: ScanSummary
     discordance: Discordance
     report: Path
+    motifs: MotifTable
+    notes: list[str]  # What the model adds to the motifs, and what its scan is.
 
 
-def methylome(session: Session, source: ImportConfig, stages: Stages, folder: Path, circular: bool) -> MethylomeResult:
+def methylome(
+    session: Session,
+    source: ImportConfig,
+    stages: Stages,
+    folder: Path,
+    circular: bool,
+    on_motifs: Callable[[MotifTable], object] | None,
+) -> MethylomeResult:
     assert source.genome
-    for name in (_SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK, HTML_FILE):
+    store = session.store
+    for name in (*MOTIF_FILES, _SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK, HTML_FILE):
         check_output(folder / name)
     _log.info("Importing %s", " and ".join(map(str, source.calls)))
-    imported = import_dataset(session.store.library, source)
-    folder.mkdir(parents=True, exist_ok=True)
-    result = _with_own_model(session, pipeline(session, stages), imported.dataset)
-    summary = scan(source.genome, load(result.model), folder / _SITES_FILE, circular=circular)
-
+    imported = import_dataset(store.library, source, on_motifs)
     assert imported.methylome
-    store = session.store
-    found = _discordance(store, imported.methylome, divide(store.library, stages.data), result.teacher)
+    survey = imported.methylome.survey
+    write_motifs(survey, folder)
+    result = _with_own_model(session, pipeline(session, stages), imported.dataset)
+    summary = scan(source.genome, load(result.model), folder / _SITES_FILE, circular=circular, own_genome=True)
+
+    with progress.stage("Finding discordant sites"):
+        found = _discordance(store, imported.methylome, divide(store.library, stages.data), result.teacher)
     found.write_table(folder / _DISCORDANT_TABLE)
     found.write_track(folder / _DISCORDANT_TRACK)
     _log.info("%s discordant sites are in %s", f"{len(found.called):,}", folder / _DISCORDANT_TABLE)
-    own_chapter = chapter(found, imported.motifs, imported.methylome.reference.lengths)
-    report = write_report(store, folder, markdown=False, more=[own_chapter])
-    return MethylomeResult(imported, result, summary, found, report)
+    notes, species = list(_notes(result)), imported.dataset.species
+    with store.start("methylome", source.name, species, {Tag.SPECIES: species}) as run:
+        run.log_json(RESULT_FILE, MethylomeRecord.of(imported.methylome, found, notes).model_dump(mode="json"))
+    report = write_report(store, folder, markdown=False)
+    return MethylomeResult(imported, result, summary, found, report, survey.table, notes)
+
+
+def _notes(result: PipelineResult) -> Iterator[str]:
+    if result.assessment and (baseline := result.assessment.motif_baseline):
+        yield (
+            f"On {baseline.windows:,} sites of held-out blocks, the model's average precision is "
+            f"{result.assessment.metrics.describe('ap')}, and that of the motifs alone is {baseline.describe('ap')}. "
+            "Any lead may only be knowing where the caller misses a site or miscalls one."
+        )
+    yield (
+        f"{_SITES_FILE} holds the model's predictions, not the measured methylome. "
+        "motifs.tsv and unmethylated.bed hold what was measured."
+    )
 
 
 def _with_own_model(session: Session, result: PipelineResult, dataset: Dataset) -> PipelineResult:

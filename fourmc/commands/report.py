@@ -1,7 +1,7 @@
 """`report`: gathering a store's results."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from fourmc.commands.run import RESULTS_FILE
 from fourmc.evaluation.contest import Contest
 from fourmc.evaluation.metrics import metric_for
 from fourmc.evaluation.result import RESULT_FILE, upgraded
-from fourmc.reporting import comparisons, experiments, models, tables
+from fourmc.reporting import comparisons, experiments, methylomes, models, tables
 from fourmc.reporting.document import Block, Chapter, write_html, write_markdown, write_parts
 from fourmc.tracking import registry, results
 from fourmc.tracking.models import has_files, model_card, short_name
@@ -24,11 +24,8 @@ _RANKED, _LATEST = 60, 12
 _View = Callable[[dict[str, Any]], Iterator[Block]]  # Of results by their runs' names.
 
 
-def write_report(
-    store: Store, folder: Path, markdown: bool, more: Sequence[Chapter] = (), image_format: str | None = None
-) -> Path:
+def write_report(store: Store, folder: Path, markdown: bool, image_format: str | None = None) -> Path:
     chapters = [chapter for chapter in _chapters(store) if chapter.blocks] if store.workspace.has_store else []
-    chapters[1:1] = more  # After the champions, which a reader comes for first.
     folder.mkdir(parents=True, exist_ok=True)
     if markdown:
         write_markdown(chapters, folder)
@@ -40,6 +37,7 @@ def write_report(
 
 
 def _chapters(store: Store) -> Iterator[Chapter]:
+    yield Chapter("own-methylomes", "Methylomes", _latest(store, "methylome", _methylomes, by_name=False))
     yield Chapter("champions", "Champions", list(_champions(store)))
     yield Chapter("evaluations", "Evaluations", _latest(store, "evaluate", experiments.assessments))
     yield Chapter("comparisons", "Comparisons", _latest(store, "compare", _one_by_one(comparisons.blocks)))
@@ -111,7 +109,7 @@ def _full_name(name: str, tags: Mapping[str, str]) -> str:
     return f"{name} of {tags[Tag.STUDY]}" if Tag.STUDY in tags else name
 
 
-def _latest(store: Store, kind: str, view: _View) -> list[Block]:
+def _latest(store: Store, kind: str, view: _View, by_name: bool = True) -> list[Block]:
     """The newest result under each name. Those of an experiment appear in its own chapter."""
     newest: dict[str, Any] = {}
     notes: list[Block] = []
@@ -123,7 +121,7 @@ def _latest(store: Store, kind: str, view: _View) -> list[Block]:
             notes.append(f"These are the latest {_LATEST}. The MLflow UI has the earlier ones.")
             break
         newest[name] = upgraded(store.read_json(run_id, RESULT_FILE))
-    return [*notes, *view(dict(sorted(newest.items())))] if newest else []
+    return [*notes, *view(dict(sorted(newest.items())) if by_name else newest)] if newest else []
 
 
 def _one_by_one(view: Callable[[str, Any], Iterator[Block]]) -> _View:
@@ -132,6 +130,11 @@ def _one_by_one(view: Callable[[str, Any], Iterator[Block]]) -> _View:
 
 def _verdicts(results: dict[str, Any]) -> Iterator[Block]:
     return (f"On {result['dataset']}: {result['verdict']}" for result in results.values())
+
+
+def _methylomes(results: dict[str, Any]) -> Iterator[Block]:
+    for name, result in results.items():
+        yield from methylomes.blocks(name, methylomes.MethylomeRecord.model_validate(result))
 
 
 def _audits(results: dict[str, Any]) -> Iterator[Block]:

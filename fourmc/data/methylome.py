@@ -6,50 +6,47 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
-from fourmc.data.evidence import DOUBTFUL, MODIFIED, UNKNOWN_CONTIG, UNMODIFIED, UNSEEN, CallFilter, Evidence
+from fourmc.data.evidence import MODIFIED, OTHER_MARK, UNMODIFIED, CallFilter, States
 from fourmc.data.reference import Reference, Sites
-from fourmc.data.refusals import check_calls
+from fourmc.data.refusals import check_labels
+from fourmc.data.survey import Survey
 from fourmc.sequence import AMBIGUOUS
 
 _LARGEST_BLOCK, _SMALLEST_BLOCK, _BLOCKS_WANTED = 50_000, 500, 100
-# Chance leaves a stretch empty that should have this many rows once in 10^11 times, which allows for uneven genomes.
-_ROWS_THAT_CANNOT_BE_MISSED = 25
-_LEAST_ROWS_FOR_A_SPACING = 10
-_SHORTEST_READ = 1000  # A shorter gap within a contig was spanned by the reads on either side.
-# Rows come in clusters, and some gaps are the very stretches sought. This quantile of the gaps minds neither.
-_TYPICAL_GAP = 0.9
 
 
 @dataclass(frozen=True)
 class Methylome:
     examples: Examples  # Every labelled site of some or all blocks, so that positives have their true share.
     sites: Sites  # Of each example, in `reference`.
-    reference: Reference
+    survey: Survey
     training_only: Examples  # The positives of the other blocks.
     megabases: float
     rows: int
     dropped_rows: dict[str, int]  # By reason.
     dropped_sites: dict[str, int]
 
+    @property
+    def reference(self) -> Reference:
+        return self.survey.evidence.reference
+
 
 def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilter) -> Methylome:
-    """Several files of calls are read as one. A site that any of them calls is a positive."""
-    reference = Reference.read(genome)
-    evidence = Evidence(reference, wanted)
-    tallies = [evidence.read(path) for path in ([calls] if isinstance(calls, Path) else calls)]
-    check_calls(evidence, tallies, genome)
+    return label_sites(Survey.read(calls, genome, wanted))
 
-    states, markable, unsequenced = evidence.states, evidence.can_be_marked(), 0
-    if tallies[0].format != "bedmethyl":
-        # These formats list only what was detected, so silence is the evidence of absence.
-        has_unknown_contigs = any(tally.dropped[UNKNOWN_CONTIG] for tally in tallies)
-        for span in _unsequenced(reference, states, has_unknown_contigs):
-            states[span] = DOUBTFUL
-            unsequenced += _count(markable[span])
-        states[markable & (states < UNMODIFIED)] = UNMODIFIED
+
+def label_sites(survey: Survey) -> Methylome:
+    """The windows of the wanted mark."""
+    evidence = survey.evidence
+    reference, wanted, tallies = evidence.reference, evidence.wanted, evidence.tallies
+    states, markable = survey.states(wanted.mark), evidence.can_carry(wanted.mark)
+    check_labels(evidence, survey.marks, survey.genome)
+
+    unsequenced = sum(_count(markable[span]) for span in evidence.unsequenced)
+    dropped_rows = sum((tally.dropped for tally in tallies), Counter[str]())
+    dropped_rows[OTHER_MARK] -= _count(states == MODIFIED) - _count(evidence.rows_of(wanted.mark) == MODIFIED)
     labelled = (states == UNMODIFIED) | (states == MODIFIED)
     block_size = int(np.clip(len(states) // _BLOCKS_WANTED, _SMALLEST_BLOCK, _LARGEST_BLOCK))
     sampled = _sites_of_sampled_blocks(labelled, block_size, wanted.max_windows)
@@ -72,11 +69,11 @@ def read_methylome(calls: Path | Sequence[Path], genome: Path, wanted: CallFilte
     return Methylome(
         examples,
         sites,
-        reference,
+        survey,
         training_only,
         megabases=sum(reference.lengths.values()) / 1e6 * len(examples) / all_sites,
         rows=sum(tally.rows for tally in tallies),
-        dropped_rows=dict(sum((tally.dropped for tally in tallies), Counter[str]())),
+        dropped_rows=dict(+dropped_rows),
         dropped_sites={reason: count for reason, count in dropped_sites.items() if count},
     )
 
@@ -85,35 +82,11 @@ def _count(flags: Labels) -> int:
     return int(np.count_nonzero(flags))
 
 
-def _examples(reference: Reference, states: NDArray[np.uint8], sites: Sites, block_size: int) -> tuple[Examples, Sites]:
+def _examples(reference: Reference, states: States, sites: Sites, block_size: int) -> tuple[Examples, Sites]:
     """Those of the sites that have a whole window."""
     examples = Examples(reference.windows(sites), states[sites] == MODIFIED, (sites // block_size).astype(np.int32))
     whole = examples.windows.max(axis=1, initial=0) < AMBIGUOUS
     return examples[whole], sites[whole]
-
-
-def _unsequenced(reference: Reference, states: NDArray[np.uint8], has_unknown_contigs: bool) -> list[slice]:
-    """The stretches with no row of any kind, where the spacing of the file's other rows promises many.
-
-    Where the file has contigs that the genome lacks, any contig with no row may be one of them under another name.
-    """
-    rows = np.flatnonzero(states != UNSEEN)
-    contig_starts = np.array(list(reference.starts.values()))
-    contig_ends = contig_starts + list(reference.lengths.values())
-    starts = np.sort(np.concatenate([contig_starts, rows + 1]))
-    ends = np.sort(np.concatenate([rows, contig_ends]))
-    is_whole_contig = np.isin(starts, contig_starts) & np.isin(ends, contig_ends)
-    is_unspanned = is_whole_contig | (ends - starts >= _SHORTEST_READ)
-    promises_rows = ends - starts >= _ROWS_THAT_CANNOT_BE_MISSED * _spacing(rows)
-    unsequenced = (is_unspanned & promises_rows) | (is_whole_contig & has_unknown_contigs)
-    return list(map(slice, starts[unsequenced].tolist(), ends[unsequenced].tolist()))
-
-
-def _spacing(rows: Sites) -> float:
-    """The mean gap between rows, had they been random."""
-    if len(rows) < _LEAST_ROWS_FOR_A_SPACING:
-        return np.inf
-    return float(np.quantile(np.diff(rows), _TYPICAL_GAP) / -np.log(1 - _TYPICAL_GAP))
 
 
 def _sites_of_sampled_blocks(labelled: Labels, block_size: int, limit: int) -> Sites:
@@ -124,7 +97,7 @@ def _sites_of_sampled_blocks(labelled: Labels, block_size: int, limit: int) -> S
     return np.concatenate([start + np.flatnonzero(labelled[start : start + block_size]) for start in chosen])
 
 
-def _calls_outside(sampled: Sites, states: NDArray[np.uint8], limit: int) -> Sites:
+def _calls_outside(sampled: Sites, states: States, limit: int) -> Sites:
     is_other_call = states == MODIFIED
     is_other_call[sampled] = False
     sites = np.flatnonzero(is_other_call)

@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
+from fourmc.data.patterns import ANY, Pattern
 from fourmc.formats.genome import read_genome
 from fourmc.sequence import AMBIGUOUS, FLANK, Codes, cut_windows, is_site, on_minus
 
 Sites = NDArray[np.int64]  # Places in `Reference.codes`. A site on a G or a T is on the minus strand.
+
+_STRETCH = 1 << 18  # This many bases are matched within the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,22 @@ class Reference:
     def windows(self, sites: Sites) -> Codes:
         """Each site's window, which may hold ambiguous bases."""
         return cut_windows(self.codes, sites, self.is_minus(sites))
+
+    def find(self, pattern: Pattern) -> Sites:
+        """Its sites on both strands, in order."""
+        return np.concatenate([self._find_from(start, pattern) for start in range(0, len(self.codes), _STRETCH)])
+
+    def _find_from(self, start: int, pattern: Pattern) -> Sites:
+        letters = np.left_shift(1, self.codes[start : start + _STRETCH + 2 * FLANK]) & ANY
+        found = np.ones((2, max(0, len(letters) - 2 * FLANK)), bool)
+        for matching, strand in zip(found, (pattern, pattern.on_other_strand()), strict=True):
+            for column, letter in strand.letters.items():
+                matching &= letters[column : column + len(matching)] & letter != 0
+        return start + FLANK + np.flatnonzero(found[0] | found[1])
+
+    def along(self, sites: Sites, distance: int) -> Sites:
+        """The places so many bases downstream, each on its site's strand."""
+        return sites + np.where(self.is_minus(sites), -distance, distance)
 
     def extents(self, contigs: Sequence[str]) -> tuple[Sites, NDArray[np.int64]]:
         """Each contig's start and length, which are -1 and 0 if the genome lacks it."""

@@ -10,16 +10,16 @@ from fourmc.data.evidence import (
     MODIFIED,
     NOTHING_DETECTED,
     OTHER_MARK,
+    SHALLOW,
     SHIFTS,
     UNKNOWN_CONTIG,
-    UNMODIFIED,
-    CallFilter,
+    UNSEEN,
     Evidence,
     Tally,
 )
 from fourmc.data.reference import Reference, Sites
 from fourmc.errors import UserError
-from fourmc.formats.marks import UNIDENTIFIED, UNNAMED, chemical_name, mark_of
+from fourmc.formats.marks import KNOWN_MARKS, UNIDENTIFIED, UNNAMED, mark_of
 from fourmc.sequence import ADENINE_MARK, FLANK, MARK, A, base_name, centre_of
 
 _LEAST_SHARE_ON_BASE = 0.8
@@ -31,25 +31,54 @@ _LEAST_SHARE_OF_CONTEXTS = 0.7
 _WHOLE_PILEUP = "Give all that `modkit pileup` writes when it is run without --motif, --cpg or --include-bed."
 
 
-def check_calls(evidence: Evidence, tallies: Sequence[Tally], genome: Path) -> None:
-    files = " and ".join(str(tally.path) for tally in tallies)
+def check_files(evidence: Evidence, genome: Path) -> None:
+    """The faults that spoil every mark."""
+    tallies = evidence.tallies
     pileups = [tally.format == "bedmethyl" for tally in tallies]
     if any(pileups) and not all(pileups):
         raise UserError(
-            f"{files} mix bedMethyl with GFF3 or BED. A site with no row is unlabelled in the first, and "
+            f"{_files(evidence)} mix bedMethyl with GFF3 or BED. A site with no row is unlabelled in the first, and "
             "unmethylated in the others. Give files of one kind."
         )
+    if evidence.wanted.mark == UNIDENTIFIED:
+        raise UserError(f"{UNIDENTIFIED} is a call whose mark was not identified. Name the mark, as in --code 6mA.")
     for tally in tallies:
         _check_contigs(tally, tallies, evidence.reference, genome)
-    _check_mark(files, tallies, evidence.wanted)
-    _check_some_call(files, tallies, evidence.wanted.mark)
-    for tally in tallies:
-        if tally.modified:
-            _check_base(tally, evidence.wanted.mark, genome)
-    if all(pileups):
-        _check_whole_pileup(files, tallies, evidence)
-    else:
-        _check_some_uncalled(files, evidence)
+        if tally.format == "bedmethyl" and set(tally.codes) == {UNNAMED} and evidence.wanted.code is None:
+            raise UserError(f"{tally.path} does not name its mark in column 4. Name it, as in --code 4mC.")
+        _check_base(tally, UNIDENTIFIED, genome)
+
+
+def check_every_mark(evidence: Evidence, genome: Path) -> None:
+    """For a table of motifs. A file that calls nothing has no fault, and no motif."""
+    for mark in evidence.identified_marks:
+        if mark not in evidence.presumed:
+            for tally in evidence.tallies:
+                _check_base(tally, mark, genome)
+        _check_negatives(evidence, mark)
+    if all(evidence.rows_of(mark).max() <= SHALLOW for mark in (*KNOWN_MARKS, UNIDENTIFIED, evidence.wanted.mark)):
+        raise UserError(
+            f"No row of {_files(evidence)} is of a known mark and has enough reads. "
+            "Check the file, or lower --min-coverage."
+        )
+
+
+def check_labels(evidence: Evidence, marks: Sequence[str], genome: Path) -> None:
+    """For a model of the wanted mark. `marks` are all that the files show."""
+    mark = evidence.wanted.mark
+    if mark not in marks:
+        raise _no_call(evidence, marks)
+    for tally in evidence.tallies:
+        _check_base(tally, mark, genome)
+    _check_negatives(evidence, mark)
+
+
+def _files(evidence: Evidence) -> str:
+    return " and ".join(str(tally.path) for tally in evidence.tallies)
+
+
+def _check_negatives(evidence: Evidence, mark: str) -> None:
+    (_check_whole_pileup if evidence.is_pileup else _check_some_uncalled)(evidence, mark)
 
 
 def _check_contigs(tally: Tally, tallies: Sequence[Tally], reference: Reference, genome: Path) -> None:
@@ -69,97 +98,83 @@ def _check_contigs(tally: Tally, tallies: Sequence[Tally], reference: Reference,
         )
 
 
-def _check_mark(files: str, tallies: Sequence[Tally], wanted: CallFilter) -> None:
-    for tally in tallies:
-        if tally.format == "bedmethyl" and set(tally.codes) == {UNNAMED} and wanted.code is None:
-            raise UserError(f"{tally.path} does not name its mark in column 4. Name it, as in --code 4mC.")
-        if tally.format == "gff" and set(tally.codes) <= {UNIDENTIFIED, UNNAMED} and not _any_marked(tallies):
-            raise _unidentified(tally.path)
-    if _any_marked(tallies):
-        return
-    codes = sum((tally.codes for tally in tallies), Counter[str]())
-    found = ", ".join(f"{code} ({count:,} rows)" for code, count in codes.most_common(6))
-    marks = set(map(mark_of, codes))
-    if wanted.mark in marks:
-        raise UserError(f"No {wanted.mark} row of {files} is on a contig of the genome. Check the contigs' names.")
-    if others := sorted(filter(chemical_name, marks)):
-        remedy = f"To model another mark, name it, as in --code {others[0]}."
-    else:
-        remedy = "Call marks with `ipdSummary --identify m6A,m4C`, or basecall with a model that has yours."
-    raise UserError(f"{files} has no {wanted.mark} rows. It has {found}. {remedy}")
-
-
-def _any_marked(tallies: Sequence[Tally]) -> bool:
-    return any(tally.marked for tally in tallies)
-
-
-def _unidentified(path: Path) -> UserError:
-    return UserError(
-        f"In {path}, no mark was identified: a row of type {UNIDENTIFIED} may be any mark, on any base. "
-        "Call the reads again with `ipdSummary --identify m6A,m4C`."
+def _no_call(evidence: Evidence, marks: Sequence[str]) -> UserError:
+    files, tallies, mark = _files(evidence), evidence.tallies, evidence.wanted.mark
+    others = (
+        f" It has {' and '.join(marks)}. To model another mark, name it, as in --code {marks[-1]}." if marks else ""
     )
+    if any(tally.marked[mark] for tally in tallies):
+        return UserError(_why_no_row_is_a_call(files, tallies, mark) + others)
+    codes = sum((tally.codes for tally in tallies), Counter[str]())
+    if mark in map(mark_of, codes):
+        return UserError(f"No {mark} row of {files} is on a contig of the genome. Check the contigs' names.")
+    found = ", ".join(f"{code} ({count:,})" for code, count in codes.most_common(6))
+    remedy = " Call marks with `ipdSummary --identify m6A,m4C`, or basecall with a model that has yours."
+    unidentified = f", and no motif among its unidentified calls on {base_name(mark)}s" * (UNIDENTIFIED in codes)
+    return UserError(f"{files} has no {mark} rows{unidentified}. Its rows are {found}.{others or remedy}")
 
 
-def _check_some_call(files: str, tallies: Sequence[Tally], mark: str) -> None:
-    if any(tally.modified for tally in tallies):
-        return
-    unmodified = sum(tally.unmodified for tally in tallies)
+def _why_no_row_is_a_call(files: str, tallies: Sequence[Tally], mark: str) -> str:
+    unmodified = sum(tally.unmodified[mark] for tally in tallies)
     dropped = sum((tally.dropped for tally in tallies), Counter[str]())
     about_others = (UNKNOWN_CONTIG, OTHER_MARK, NOTHING_DETECTED)
     reasons = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items() if reason not in about_others)
     if unmodified and not any(reason.startswith("modified fraction") for reason in dropped):
         exceptions = f", apart from these: {reasons}" if reasons else ""
-        raise UserError(
+        return (
             f"In {files}, every {mark} row is unmodified{exceptions}. The sample shows no {mark} to learn from. "
-            "Check that it is native DNA, not amplified, or choose another mark with --code."
+            "Check that it is native DNA, not amplified."
         )
     if unmodified:
-        raise UserError(
+        return (
             f"In {files}, {unmodified:,} {mark} rows are unmodified, and none of the others is a call: {reasons}. "
             "A few weak rows are the noise of amplified or unmethylated DNA. Only if you expect the mark in a part of "
             "the reads, lower --min-fraction."
         )
-    raise UserError(f"No {mark} row of {files} is a call: {reasons}. Lower the minimums.")
+    return f"No {mark} row of {files} is a call: {reasons}. Lower the minimums."
 
 
 def _check_base(tally: Tally, mark: str, genome: Path) -> None:
-    shares = {shift: tally.on_base[shift] / tally.modified for shift in SHIFTS}
+    if not tally.with_base[mark]:
+        return
+    shares = {shift: tally.on_base[mark, shift] / tally.with_base[mark] for shift in SHIFTS}
     best = max(SHIFTS, key=lambda shift: (shares[shift], shift == 0))
-    found = f"Only {shares[0]:.0%} of the calls in {tally.path} are on {base_name(mark)}s of {genome}"
+    bases = "the bases that their contexts show" if mark == UNIDENTIFIED else f"{base_name(mark)}s"
+    found = f"Only {shares[0]:.0%} of the calls in {tally.path} are on {bases} in {genome}"
     if shares[best] >= _LEAST_SHARE_ON_BASE and shares[best] > shares[0] + 0.1:
         raise UserError(
             f"{found}, but {shares[best]:.0%} are when shifted by {best:+}. The coordinates look shifted by one: "
             "GFF counts from 1 and BED from 0. Correct the file."
         )
     if shares[0] < _LEAST_SHARE_ON_BASE:
-        if mark == UNIDENTIFIED:
-            raise _unidentified(tally.path)
         other = MARK if centre_of(mark) == A else ADENINE_MARK
+        unnamed = f" If they are of a mark on another base, name it, as in --code {other}." * (UNNAMED in tally.codes)
         raise UserError(
-            f"{found}. This looks like the wrong genome, another version of it, or a mark on another base. "
-            f"Give the assembly that the calls were made on, or name their mark, as in --code {other}."
+            f"{found}. This looks like the wrong genome, or another version of it. "
+            f"Give the assembly that the calls were made on.{unnamed}"
         )
 
 
-def _check_some_uncalled(files: str, evidence: Evidence) -> None:
+def _check_some_uncalled(evidence: Evidence, mark: str) -> None:
     """No enzyme marks most sites of its base, but a pileup that was cut down to its first columns lists them."""
-    called = np.count_nonzero(evidence.states == MODIFIED)
-    share = called / np.count_nonzero(evidence.can_be_marked())
-    base = base_name(evidence.wanted.mark)
+    share = np.count_nonzero(evidence.rows_of(mark) == MODIFIED) / max(np.count_nonzero(evidence.can_carry(mark)), 1)
     if share > _MOST_SHARE_CALLED:
         raise UserError(
-            f"{files} calls {share:.0%} of the genome's {base}s, so it seems to list unmethylated ones too. "
-            "Give a bedMethyl file, or only the methylated rows."
+            f"{_files(evidence)} calls {share:.0%} of the genome's {base_name(mark)}s, so it seems to list "
+            "unmethylated ones too. Give a bedMethyl file, or only the methylated rows."
         )
 
 
-def _check_whole_pileup(files: str, tallies: Sequence[Tally], evidence: Evidence) -> None:
+def _check_whole_pileup(evidence: Evidence, mark: str) -> None:
     """A pileup's unmodified rows are the only negatives, so they must stand for all the genome's sites."""
-    reference, base = evidence.reference, base_name(evidence.wanted.mark)
-    sites = np.flatnonzero(evidence.states >= UNMODIFIED)
-    spanned = np.count_nonzero(evidence.can_be_marked(slice(sites[0], sites[-1] + 1)))
-    lacks_zeros = min(tally.lowest_fraction for tally in tallies) > 0 and len(sites) < spanned / 2
-    if lacks_zeros or not any(tally.unmodified for tally in tallies):
+    files, tallies, reference, base = _files(evidence), evidence.tallies, evidence.reference, base_name(mark)
+    has_row = evidence.rows_of(mark) != UNSEEN
+    sites = np.flatnonzero(has_row)
+    # In a deep pileup no row is at zero, but each has the next site's row beside it.
+    in_order = has_row[evidence.can_carry(mark)]
+    is_scattered = np.count_nonzero(in_order[1:] & in_order[:-1]) < len(sites) / 2
+    lacks_zeros = is_scattered and min(tally.lowest_fraction for tally in tallies) > 0
+    if lacks_zeros or not any(tally.unmodified[mark] for tally in tallies):
         raise UserError(
             f"{files} lacks the rows of unmethylated {base}s, so this pileup was filtered to methylated rows. "
             f"{_WHOLE_PILEUP} Or keep only the rows that you accept as calls, and give their first six columns as BED, "
@@ -168,10 +183,10 @@ def _check_whole_pileup(files: str, tallies: Sequence[Tally], evidence: Evidence
     random = np.random.default_rng(0)
     covered = random.choice(sites, min(len(sites), _SAMPLED_SITES), replace=False)
     places = random.integers(len(reference.codes), size=20 * _SAMPLED_SITES)
-    typical = places[evidence.can_be_marked(places)][: len(covered)]
+    typical = places[evidence.can_carry(mark, places)][: len(covered)]
     if _contexts(reference, covered) < _LEAST_SHARE_OF_CONTEXTS * _contexts(reference, typical):
         raise UserError(
-            f"{files} covers only some motifs, so a model would learn nothing of other {base}s, and would call "
+            f"{files} covers only some motifs, so it says nothing of other {base}s, and a model would call "
             f"them at random. {_WHOLE_PILEUP}"
         )
 

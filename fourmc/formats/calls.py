@@ -4,7 +4,7 @@ import codecs
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +18,16 @@ from fourmc.formats.genome import contig_name
 from fourmc.formats.layouts import CallFormat, Layout, layout_of
 from fourmc.formats.marks import UNNAMED, chemical_name, without_motif
 from fourmc.formats.streams import open_bytes
+from fourmc.sequence import AMBIGUOUS, BASES, FLANK, Codes
 
 Figures = NDArray[np.floating]
 
 _BLOCK_BYTES = 1 << 24
 _LONGEST_LINE = 1 << 20
 _NOT_A_ROW = re.compile(rb"#|track\s|browser\s|chrom\s|$", re.IGNORECASE)
-_TEXT, _WHOLE, _NUMBER = pa.string(), pa.int64(), pa.float32()
+_TEXT, _NUMBER = pa.string(), pa.float32()
+_POSITION = pa.float64()  # R writes a round one as 1e+05.
+_FIGURES = ("score", "identification_qv", "coverage", "fraction", "other_fraction")
 _MODKIT_COUNTS = 9  # Other tools write fewer, in another order.
 _ROUNDING = 0.01  # Of a percentage. A count may be rounded too, by one read.
 
@@ -44,6 +47,8 @@ class Calls:
     identification_qv: Figures
     coverage: Figures
     fraction: Figures
+    other_fraction: Figures  # Of the reads that have some other mark, by modkit's N_other_mod.
+    bases: Codes  # What a PacBio row's context has at the site, or else `AMBIGUOUS`.
 
 
 def read_calls(path: Path) -> Iterator[Calls]:
@@ -51,7 +56,7 @@ def read_calls(path: Path) -> Iterator[Calls]:
     line = 1
     for block in _blocks(path):
         # Cleaning is slow, and most blocks of a large file need none.
-        rows = _clean(block) if layout is None or b"#" in block else block
+        rows = _clean(block) if layout is None or b"#" in block or b'"' in block else block
         if rows.strip():
             layout = layout or layout_of(path, rows)
             try:
@@ -78,7 +83,8 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 
 def _clean(block: bytes) -> bytes:
-    rows = itertools.filterfalse(_NOT_A_ROW.match, map(bytes.strip, block.splitlines()))
+    lines = block.replace(b'"', b"").splitlines()  # R and spreadsheets put text in quotation marks.
+    rows = itertools.filterfalse(_NOT_A_ROW.match, map(bytes.strip, lines))
     return b"".join((row if b"\t" in row else b"\t".join(row.split())) + b"\n" for row in rows)
 
 
@@ -107,7 +113,7 @@ def _parse(rows: bytes, layout: Layout) -> Calls:
 
 
 def _gff(rows: bytes, layout: Layout) -> Calls:
-    column = _columns(rows, layout, {0: _TEXT, 2: _TEXT, 3: _WHOLE, 5: _NUMBER, 6: _TEXT, 8: _TEXT})
+    column = _columns(rows, layout, {0: _TEXT, 2: _TEXT, 3: _POSITION, 5: _NUMBER, 6: _TEXT, 8: _TEXT})
     figures = {
         "score": _numbers(column[5]),
         "identification_qv": _attribute(column[8], "identificationQv"),
@@ -116,12 +122,13 @@ def _gff(rows: bytes, layout: Layout) -> Calls:
     }
     _refuse(figures["coverage"] < 0, "a coverage below zero is impossible")
     _refuse((figures["fraction"] < 0) | (figures["fraction"] > 1), "a frac outside 0 to 1 is impossible")
-    return _calls("gff", column[0], _positions(column[3]) - 1, column[6], column[2], figures)
+    calls = _calls("gff", column[0], _positions(column[3]) - 1, column[6], column[2], figures)
+    return replace(calls, bases=_central_bases(column[8]))
 
 
 def _bedmethyl(rows: bytes, layout: Layout) -> Calls:
-    wanted = range(9, 13 if layout.counts == _MODKIT_COUNTS else 11)
-    types = {0: _TEXT, 1: _WHOLE, 2: _WHOLE, 3: _TEXT, 5: _TEXT}
+    wanted = range(9, 14 if layout.counts == _MODKIT_COUNTS else 11)
+    types = {0: _TEXT, 1: _POSITION, 2: _POSITION, 3: _TEXT, 5: _TEXT}
     if layout.width > 10:
         column = _columns(rows, layout, types | dict.fromkeys(wanted, _NUMBER))
     else:
@@ -132,9 +139,11 @@ def _bedmethyl(rows: bytes, layout: Layout) -> Calls:
     fraction = percent / 100
     _refuse(~(coverage >= 0), "the coverage is missing or below zero, which is impossible")
     _refuse(~((fraction >= 0) & (fraction <= 1)) & (coverage > 0), "a percentage outside 0 to 100 is impossible")
-    if counts:
-        _refuse_impossible_counts(coverage, fraction, *counts)
     figures = {"coverage": coverage, "fraction": fraction}
+    if counts:
+        modified, unmodified, other = counts
+        _refuse_impossible_counts(coverage, fraction, modified, unmodified)
+        figures["other_fraction"] = other / np.maximum(coverage, 1)
     return _calls("bedmethyl", column[0], _single_bases(column[1], column[2]), column[5], column[3], figures)
 
 
@@ -148,7 +157,7 @@ def _refuse_impossible_counts(coverage: Figures, fraction: Figures, modified: Fi
 
 
 def _bed(rows: bytes, layout: Layout) -> Calls:
-    column = _columns(rows, layout, {0: _TEXT, 1: _WHOLE, 2: _WHOLE, 3: _TEXT, 5: _TEXT})
+    column = _columns(rows, layout, {0: _TEXT, 1: _POSITION, 2: _POSITION, 3: _TEXT, 5: _TEXT})
     dots = pa.repeat(UNNAMED, len(column[0]))
     codes = dots
     if layout.names_marks:
@@ -192,7 +201,8 @@ def _calls(
         np.array(signs, np.int8)[strands.indices.to_numpy()],
         code_names,
         codes.indices.to_numpy(),
-        **{name: figures.get(name, absent) for name in ("score", "identification_qv", "coverage", "fraction")},
+        bases=np.full(len(positions), AMBIGUOUS, np.uint8),
+        **{name: figures.get(name, absent) for name in _FIGURES},
     )
 
 
@@ -208,7 +218,15 @@ def _single_bases(starts: pa.Array, ends: pa.Array) -> NDArray[np.int64]:
 def _positions(column: pa.Array) -> NDArray[np.int64]:
     if column.null_count:
         raise ValueError("the position is missing")
-    return column.to_numpy()
+    positions = column.to_numpy()
+    _refuse(~(np.abs(positions) < 2**53) | (positions != np.floor(positions)), "the position is not a whole number")
+    return positions.astype(np.int64)
+
+
+def _central_bases(attributes: pa.Array) -> Codes:
+    found = pc.extract_regex(attributes, rf"context=\w{{{FLANK}}}(?P<base>\w)\w{{{FLANK}}}\b")
+    codes = pc.index_in(pc.struct_field(found, 0), pa.array(list(BASES)))
+    return codes.fill_null(AMBIGUOUS).to_numpy().astype(np.uint8)
 
 
 def _attribute(attributes: pa.Array, key: str) -> Figures:

@@ -15,6 +15,7 @@ CallFormat = Literal["gff", "bedmethyl", "bed"]
 _SAMPLED_ROWS = 10_000
 _MISSING = (b"", b".", b"-", b"na", b"nan", b"n/a")
 _LOW_FRACTION, _HIGH_FRACTION = 0.1, 0.7
+_POSITION = re.compile(rb"\d+(\.\d+)?([eE]\+?\d+)?")
 _DUPLEX_PATTERN = re.compile(rb"[^,]+,[^,]+,[ACGT]")  # Such as 21839,-,C. A motif's name ends in a number instead.
 
 
@@ -29,9 +30,9 @@ def layout_of(path: Path, rows: bytes) -> Layout:
     """`rows` are tab-separated, with no header or comment."""
     row = rows[: rows.index(b"\n")]
     cells = row.split(b"\t")
-    if len(cells) == 9 and cells[3].isdigit() and not cells[1].isdigit():
+    if len(cells) == 9 and _POSITION.fullmatch(cells[3]) and not _POSITION.fullmatch(cells[1]):
         return Layout("gff", len(cells))
-    if len(cells) < 3 or not cells[1].isdigit() or not cells[2].isdigit():
+    if len(cells) < 3 or not all(map(_POSITION.fullmatch, cells[1:3])):
         raise _unknown_layout(path, row)
     # BED12 has as many columns as bedMethyl, but a list of block sizes in the eleventh.
     counts = len(b" ".join(cells[9:]).split())
@@ -51,7 +52,7 @@ def layout_of(path: Path, rows: bytes) -> Layout:
 def _unknown_layout(path: Path, row: bytes) -> UserError:
     if row.startswith(b"refName,"):
         return UserError(f"{path} is the table of kinetics from `ipdSummary --csv`. Give the file from its --gff.")
-    if row.lstrip(b'"').startswith(b"motifString"):
+    if row.startswith(b"motifString"):
         return UserError(f"{path} is PacBio's summary of motifs, which has no sites. Give motifs.gff or basemods.gff.")
     if row.startswith(b"read_id\t"):
         return UserError(f"{path} has a row for each read, from `modkit extract`. Give the output of `modkit pileup`.")

@@ -6,6 +6,7 @@ UNIDENTIFIED = "modified_base"  # PacBio's type for a signal that it did not att
 UNNAMED = "."
 
 _MODKIT_CODES = {"21839": "4mC", "m": "5mC", "h": "5hmC", "f": "5fC", "c": "5caC", "a": "6mA"}
+KNOWN_MARKS = tuple(_MODKIT_CODES.values())
 # Both orders are in use, such as 4mC and m4C, alone or within a longer name such as m4C_17.
 _CHEMICAL_NAME = re.compile(r"(?<![a-z\d])(?:([456])-?(hm|m|f|ca)|(hm|m|f|ca)([456]))([ac])(?![a-z\d])", re.IGNORECASE)
 
@@ -20,7 +21,7 @@ def chemical_name(text: str) -> str | None:
     marks = set()
     for atom, group, group_first, atom_last, base in _CHEMICAL_NAME.findall(text):
         marks.add(f"{atom or atom_last}{(group or group_first).lower()}{base.upper()}")
-    return ",".join(sorted(marks.intersection(_MODKIT_CODES.values()))) or None
+    return ",".join(sorted(marks.intersection(KNOWN_MARKS))) or None
 
 
 def without_motif(code: str) -> str:

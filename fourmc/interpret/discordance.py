@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.data.methylome import Methylome
+from fourmc.data.survey import SiteFacts
 from fourmc.formats.cells import text_cell, under_header, write_table
 from fourmc.formats.tracks import Sites
 from fourmc.models.ensemble import EnsembleScorer
@@ -29,6 +30,7 @@ _LISTED_SHARE_OF_CALLS, _LISTED_AT_LEAST = 0.05, 100
 class Discordance:
     sites: Sites  # In the genome's order.
     called: Labels
+    facts: list[SiteFacts]
     found: dict[str, int]  # By kind, with those that were too many to list.
     judged: int  # How many sites had a score.
     calls_not_judged: int
@@ -38,12 +40,13 @@ class Discordance:
         return [NOT_EXPECTED if called else NOT_CALLED for called in self.called.tolist()]
 
     def write_table(self, path: Path) -> None:
-        rows = zip(self.sites.rows(text_cell), self.kinds, decode(self.sites.windows), strict=True)
+        rows = zip(self.sites.rows(text_cell), self.kinds, decode(self.sites.windows), self.facts, strict=True)
         lines = [
-            f"{contig}\t{at + 1}\t{'+-'[minus]}\t{kind}\t{score:.6f}\t{window}\n"
-            for (contig, at, minus, score), kind, window in rows
+            "\t".join([contig, str(at + 1), "+-"[minus], kind, f"{score:.6f}", window, *facts]) + "\n"
+            for (contig, at, minus, score), kind, window, facts in rows
         ]
-        write_table(path, under_header("contig\tposition\tstrand\tkind\tscore\twindow\n", lines))
+        header = "\t".join(["contig", "position", "strand", "kind", "score", "window", *SiteFacts._fields])
+        write_table(path, under_header(f"{header}\n", lines))
 
     def write_track(self, path: Path) -> None:
         """BED9, which browsers colour by kind."""
@@ -92,6 +95,7 @@ def find_discordant(methylome: Methylome, scores: NDArray[np.float64], mark: str
     return Discordance(
         Sites(contigs, positions, minus, scores[rows], examples.windows[rows], mark),
         examples.labels[rows],
+        methylome.survey.facts(methylome.sites[rows], mark),
         {NOT_CALLED: len(not_called), NOT_EXPECTED: len(not_expected)},
         judged=int(np.count_nonzero(~np.isnan(scores))),
         calls_not_judged=int(np.isnan(scores[examples.labels]).sum()) + len(methylome.training_only),

@@ -5,7 +5,7 @@ it is called, so that scoring never pays for MLflow or TensorFlow.
 """
 
 from fourmc.workflows.analysis import compare, evaluate, explain, report, select
-from fourmc.workflows.datasets import audit, export_dataset, import_dataset, methylome
+from fourmc.workflows.datasets import audit, export_dataset, import_dataset, methylome, motifs
 from fourmc.workflows.experiments import run
 from fourmc.workflows.fitting import cv, distil, pipeline, search, search_space, train
 from fourmc.workflows.pretraining import pretrain, ship
@@ -27,6 +27,7 @@ __all__ = [
     "import_model",
     "methylome",
     "models",
+    "motifs",
     "pipeline",
     "predict",
     "pretrain",

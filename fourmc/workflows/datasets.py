@@ -1,5 +1,6 @@
 """The commands that take in a user's data."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from fourmc.commands.audit import AuditResult
     from fourmc.commands.import_dataset import Imported
     from fourmc.commands.methylome import MethylomeResult
+    from fourmc.commands.motifs import MotifsResult
+    from fourmc.data.motif_table import MotifTable
 
 Name = Annotated[str, Option("What to call the dataset.", positional=True)]
 Replace = Annotated[bool, Option("Declare the dataset of that name wrong, and take its place.")]
@@ -93,6 +96,32 @@ def import_dataset(
 
 
 @command
+def motifs(
+    calls: Annotated[Files, CALLS],
+    genome: Annotated[File, GENOME],
+    output: Annotated[File, output_path("A folder.")] = "motifs",
+    *,
+    code: Annotated[str | None, Option("The mark of rows that name none. Default: 6mA on A, and 4mC on C.")] = None,
+    min_score: MinScore = defaults.MIN_SCORE,
+    min_identification_qv: MinIdentificationQv = defaults.MIN_IDENTIFICATION_QV,
+    min_coverage: MinCoverage = defaults.MIN_COVERAGE,
+    min_fraction: MinFraction = None,
+    max_negative_fraction: MaxNegativeFraction = defaults.MAX_NEGATIVE_FRACTION,
+) -> "MotifsResult":
+    """Find every mark's motifs, and their unmethylated sites.
+
+    It fits no model and needs no workspace. It writes `motifs.tsv`, `unmethylated.bed` and `motifs.png`.
+
+    Example:
+        >>> [row.motif for row in workflows.motifs("calls.gff", "genome.fa", "motifs").table.rows]
+    """
+    from fourmc.commands.motifs import MotifsConfig, motifs
+
+    files = calls if isinstance(calls, tuple) else (calls,)
+    return motifs(list(map(Path, files)), Path(genome), build(MotifsConfig, locals()), Path(output))
+
+
+@command
 def methylome(
     name: Name,
     species: o.Species,
@@ -122,8 +151,11 @@ def methylome(
     rerun: o.Rerun = False,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    on_motifs: Callable[["MotifTable"], object] | None = None,
 ) -> "MethylomeResult":
-    """Go from calls and a genome to a champion, a scan, the discordant sites and a report.
+    """Go from calls and a genome to their motifs, a champion, a scan, the discordant sites and a report.
+
+    `on_motifs` gets the table of every mark's motifs, before anything is fitted.
 
     Example:
         >>> result = workflows.methylome("mine", "M. bovis", "calls.gff", "genome.fa")
@@ -135,7 +167,7 @@ def methylome(
 
     source, stages = build(ImportConfig, locals()), pipeline_stages(locals(), name)
     with open_session(jobs, scheduler, rerun) as session:
-        return methylome(session, source, stages, Path(output or f"{name}-results"), circular)
+        return methylome(session, source, stages, Path(output or f"{name}-results"), circular, on_motifs)
 
 
 @command

@@ -34,6 +34,10 @@ FORMS = {
     "no counts": ["\t".join(row.split("\t")[:11]) for row in whole_pileup(code="m4C")],
     "one bin": whole_pileup() + whole_pileup(contig="other") + whole_pileup(contig="third"),
     "bed6": ["track name=x", *(bed(*site) for site in SITES), ""],
+    "written by R": ['"chrom"\t"start"\t"end"', *(f'"chr"\t{at:e}\t{at + 1}' for at, _ in SITES)],
+    "unidentified": [gff(*site, "modified_base") for site in SITES],
+    "half identified": [gff(*site, ("m4C", "modified_base")[site[0] % 2]) for site in SITES],
+    "a stray read's 6mA": whole_pileup() + [pileup(*site, 100, "a", coverage=1) for site in UNCALLED[::8]],
     "bed3": [f"chr {at} {at + 1}" for at, _ in SITES],
     "numbered": [f"chr {at} {at + 1} {21800 + number} {900 + number % 9}" for number, (at, _) in enumerate(SITES)],
     "hex ids": [bed(*site, f"id-{0x5F00 + number:x}-{0x5FC0 + number:x}") for number, site in enumerate(SITES)],
@@ -122,6 +126,29 @@ def test_in_a_pileup_only_covered_unmodified_sites_are_negatives():
     assert labelled(read(rows)) == [each for each in EXPECTED if each[0] not in unlabelled]
 
 
+def test_a_shallow_pileup_says_nothing_against_a_deep_one():
+    files = [write_rows("deep", whole_pileup()), write_rows("shallow", whole_pileup(coverage=4))]
+    assert labelled(read_methylome(files, write_fasta("genome.fa", {"chr": GENOME}), CallFilter())) == EXPECTED
+
+
+def test_a_site_whose_reads_have_an_unlisted_mark_is_no_negative():
+    rows = [pileup(*site) for site in SITES] + [pileup(*site, 0, other=1) for site in UNCALLED[1:]]
+    found = read([*rows, pileup(*UNCALLED[0], 0, other=35)])
+    assert labelled(found) == [each for each in EXPECTED if each[0] != window(*UNCALLED[0])]
+    assert found.dropped_rows == {"its reads have another mark": 1}
+
+
+@pytest.mark.parametrize(("kind", "label"), [("modified_base", True), ("m4C", None)])
+def test_outside_motifs_a_strong_unidentified_row_is_a_call_only_if_nothing_is_identified(kind, label):
+    strong, weak = UNCALLED[500], UNCALLED[900]
+    rows = [gff(*site, kind, 90) for site in SITES] + [
+        gff(*strong, "modified_base", 95),
+        gff(*weak, "modified_base", 40),
+    ]
+    labels = dict(labelled(read(rows)))
+    assert (labels.get(window(*strong)), labels.get(window(*weak))) == (label, None)
+
+
 def test_a_sampled_genome_keeps_every_positive_and_the_true_share():
     found = read(GFF, max_windows=3000)
     assert len(found.examples) <= 3000
@@ -155,6 +182,6 @@ def test_real_windows_equal_pacbios_context(mirror, name, motif):
 
 def test_the_real_pileup_has_no_4mc_but_imports_as_5mc(mirror):
     files = [mirror / f"methylomes/geobacillus-plasmids.{end}" for end in ("pileup.bed.gz", "assembly.fasta")]
-    with pytest.raises(UserError, match=r"no 4mC rows.* m \(.*--code"):
+    with pytest.raises(UserError, match=r"no 4mC rows.*It has 5mC and 6mA.*--code 6mA"):
         read_methylome(*files, CallFilter())
     assert read_methylome(*files, CallFilter(code="m")).examples.positives > 20

@@ -13,7 +13,8 @@ FAULTS = {
     "shifted by one": [gff(at + 1, strand) for at, strand in SITES],
     "no 4mC rows.*m6A.*--code 6mA": [gff(*site, kind="m6A") for site in SITES],
     "no 4mC rows.*5mC.*--code": [bed(*site, "5mC") for site in SITES],
-    "no mark was identified.*ipdSummary --identify m6A,m4C": [gff(*site, kind="modified_base") for site in SITES],
+    "no motif among its unidentified.*--identify m6A,m4C": [gff(*site, "modified_base") for site in UNCALLED[::50]],
+    "line 2: the position is not a whole number": ["chr 5 6", "chr 9.5 10.5"],
     "line 3": [gff(*SITES[0]), gff(*SITES[1]), "chr\tbroken"],
     "line 2: the interval is not one base": ["chr 5 6", "chr 9 9"],
     "column 4 looks like": [f"chr\t{at}\t{at + 1}\t{95 * (at in STARTS)}" for at in SOME],
@@ -44,9 +45,16 @@ def test_the_wrong_genome_is_named():
         read([gff(*site) for site in SITES], random_sequence(20_000, seed=1))
 
 
-def test_unidentified_rows_do_not_blame_the_genome():
-    with pytest.raises(UserError, match="no mark was identified"):
+def test_unidentified_rows_are_no_mark_of_their_own():
+    with pytest.raises(UserError, match="Name the mark, as in --code 6mA"):
         read([gff(at, "+", kind="modified_base") for at in range(100, 9000, 50)], code="modified_base")
+
+
+@pytest.mark.parametrize(("genome", "cause"), [(random_sequence(20_000, 1), "wrong genome"), (GENOME[1:], "shifted")])
+def test_the_contexts_of_unidentified_rows_check_the_genome(genome, cause):
+    rows = [gff(at, "+", "modified_base", attributes=f"context={GENOME[at - 20 : at + 21]}") for at in STARTS]
+    with pytest.raises(UserError, match=cause):
+        read(rows, genome)
 
 
 def test_calls_on_the_other_base_are_told_which_mark_to_name():
@@ -86,3 +94,9 @@ def test_impossible_figures_in_a_gff_name_their_line(attributes):
 def test_part_of_a_pileup_is_not_taken_for_a_motif(keep):
     rows = sorted(whole_pileup(), key=lambda row: int(row.split()[1]))[keep]
     assert len(read(rows).examples) == len(rows)
+
+
+def test_a_deep_pileup_of_two_amplicons_is_not_taken_for_a_filtered_one():
+    covered = [site for site in CYTOSINES if 100 < site[0] < 1500 or 18_000 < site[0] < 19_900]
+    found = read([pileup(*site, 93 if site in SITES else 2, coverage=3000) for site in covered])
+    assert found.examples.labels.tolist() == [site in SITES for site in covered]

@@ -12,6 +12,8 @@ from fourmc.models.predictor import Predictor
 from tests.calls import GENOME, SITES, UNCALLED, gff, read
 from tests.toys import motif_predictor, other_strand, random_windows, toy_card
 
+FACTS = ["motif", "coverage", "evidence", "other_strand"]
+
 
 def test_hidden_sites_and_false_calls_are_listed_where_they_lie():
     hidden, false = [SITES[10], SITES[21]], UNCALLED[3000]
@@ -23,7 +25,12 @@ def test_hidden_sites_and_false_calls_are_listed_where_they_lie():
     kinds = dict.fromkeys(hidden, "expected-not-called") | {false: "called-not-expected"}
     expected = [("chr", at + 1, strand, kinds[at, strand]) for at, strand in sorted(kinds)]
     table = pd.read_table("discordant.tsv")
-    assert list(table) == ["contig", "position", "strand", "kind", "score", "window"]
+    assert list(table) == ["contig", "position", "strand", "kind", "score", "window", *FACTS]
+    facts = {row.kind: (row.motif, row.coverage, row.evidence, row.other_strand) for row in table.itertuples()}
+    assert facts == {
+        "expected-not-called": ("CTAG", 40, "not-detected", "methylated"),
+        "called-not-expected": (".", 40, "QV=50", "."),
+    }
     assert list(table.iloc[:, :4].itertuples(index=False, name=None)) == expected
     for row in table.itertuples():
         text = GENOME[row.position - 21 : row.position + 20]

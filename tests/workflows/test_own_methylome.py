@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from mlflow import MlflowClient
 
 import fourmc
 from fourmc import workflows
+from fourmc.data.simulate import simulate_methylome
 from fourmc.tracking import registry
 from fourmc.tracking.tags import Tag
 from tests.calls import GENOME, SITES, gff, hide_sites, write_rows
@@ -29,7 +31,12 @@ def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(sto
     truth = {line.split("\t")[3] for line in Path(calls).read_text().splitlines()[1:]}
     found = {line.split("\t")[2] for line in Path("mine-results/sites.bed").read_text().splitlines()}
     assert len(truth & found) > 0.85 * len(truth | found)
-    assert "reliability" in Path("mine-results/report.html").read_text()
+    report = Path("mine-results/report.html").read_text()
+    assert report.index("The motifs of mine") < report.index('<h2 id="champions"') < report.index("reliability")
+    assert "predictions, not the measured methylome" in report
+    assert pd.read_table("mine-results/motifs.tsv")["motif"].tolist() == ["BNNCTAG", "BNGCWGC"]
+    cli("report", "--format", "svg", "-o", "later")
+    assert "BNN[C]TAG" in Path("later/figures/own-methylomes-1-motifs.svg").read_text()
 
 
 def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, cli):
@@ -88,3 +95,23 @@ def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):
         workflows.methylome("mine", species, "calls.bed", "genome.fa", code=code, replace=True, family=[], **quick)
         card = fourmc.load(species).card
         assert (card.species, card.mark) == (species, mark)
+
+
+def test_a_misspelt_setting_is_refused_before_anything_is_replaced(store, cli):
+    files = "--calls", write_rows("calls.gff", [gff(*site) for site in SITES])
+    files += "--genome", write_fasta("genome.fa", {"chr": GENOME})
+    digest = store.library.load("toy").digest
+    ran = cli("methylome", "toy", "--species", "simulated", *files, "--replace", "--set", "filtres=8", status=1)
+    assert "filters" in ran.err
+    assert store.library.load("toy").digest == digest
+
+
+def test_a_file_without_4mc_shows_its_motifs_and_is_fitted_once_its_mark_is_named(store, folder):
+    files, shown = simulate_methylome(folder, 20_000, mark="6mA"), []
+    with pytest.raises(fourmc.UserError, match=r"no 4mC rows.*It has 6mA.*--code 6mA"):
+        workflows.methylome("mine", "simulated", *files, on_motifs=shown.append)
+    assert [(row.motif, row.mark) for row in shown[0].rows] == [("BNGATC", "6mA"), ("BNGAWTC", "6mA")]
+    quick = {"settings": {"filters": 2, "epochs": 1}, "student": {"windows": 0, "epochs": 1}, "folds": 0}
+    result = workflows.methylome("mine", "simulated", *files, code="6mA", **quick)
+    assert result.motifs == shown[0]
+    assert fourmc.load("simulated:6mA").card.mark == "6mA"

@@ -1,0 +1,190 @@
+"""Finding the patterns whose sites are methylated.
+
+A seed is narrowed until its sites are alike, and then widened for as long as the sites that it gains are methylated
+too. Going from narrow to wide keeps two enzymes apart, where going the other way stops at what they have in common.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourmc.data.dataset import Examples, Rows
+from fourmc.data.patterns import ANY, MEMBERS, Bits, Pattern, WindowIndex
+from fourmc.data.seeds import REACH, Seeds, log_likelihood
+from fourmc.sequence import FLANK
+
+Counts = NDArray[np.int64]
+
+SIGNIFICANT_NATS = 8  # Chance gives the best of a window's 450 ways to divide its sites about 6.
+
+_COLUMNS = slice(FLANK - REACH, FLANK + REACH + 1)
+# On a scale from the background to a pattern's own share, some sites are methylated above the first of these, and
+# plainly unmethylated below the second.
+_METHYLATED, _UNMETHYLATED = 0.4, 0.1
+_LEAST_SHARE, _LEAST_ENRICHMENT = 0.5, 3
+_NATS_PER_LETTER = 6
+# In calls, by a letter's number of bases, so that a handful of sites adds no letter and makes none degenerate.
+_LETTER_COSTS = np.array([np.inf, 2, 3, 4, 0])[MEMBERS.sum(axis=1)]
+_PATIENCE = 40  # The search ends when so many seeds in a row have led to no strong pattern.
+_SAMPLED_CALLS = 1000
+
+
+@dataclass(frozen=True)
+class Found:
+    """A strong pattern is called at over half of its sites, and three times as often as other sites are."""
+
+    strong: list[Pattern]
+    weak: list[Pattern]
+
+
+def search(examples: Examples) -> Found:
+    """Take the best pattern, set its sites aside, and repeat."""
+    sites, seeds = _Sites(examples), Seeds(examples)
+    strong: list[Pattern] = []
+    weak: list[Pattern] = []
+    left, failures = sites.index.everything, 0
+    while failures < _PATIENCE and (seed := seeds.take_best(background := sites.background(left))):
+        pattern = sites.fit(sites.narrow(seed, left), left, background)
+        failures += 1
+        if sites.stands_out(pattern, left, background):
+            is_strong = sites.is_strong(pattern, left)
+            (strong if is_strong else weak).append(pattern)
+            failures *= not is_strong
+            seeds.set_aside(pattern)
+            left = left & ~sites.index.matching(pattern, left)
+    return Found(_refit(sites, strong), weak)
+
+
+def nats_of_division(called: NDArray, sites: NDArray, all_called: NDArray, all_sites: NDArray) -> NDArray[np.float64]:
+    """How much likelier the calls are if some of the sites have a share of their own."""
+    apart = log_likelihood(called, sites) + log_likelihood(all_called - called, all_sites - sites)
+    return apart - log_likelihood(all_called, all_sites)
+
+
+def _refit(sites: "_Sites", patterns: list[Pattern]) -> list[Pattern]:
+    """Fit each pattern to the sites that the others leave, and drop it if they explain it, until none changes."""
+    seen = set()
+    while tuple(patterns) not in seen:
+        seen.add(tuple(patterns))
+        background = sites.background(sites.outside(patterns))
+        for at in reversed(range(len(patterns))):
+            left = sites.outside(patterns[:at] + patterns[at + 1 :])
+            fitted = sites.fit(patterns[at], left, background)
+            is_kept = sites.stands_out(fitted, left, background) and sites.is_strong(fitted, left)
+            patterns[at : at + 1] = [fitted] if is_kept else []
+    return patterns
+
+
+class _Sites:
+    """`among` is always the sites that no other pattern has taken."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.labels = examples.labels
+        self.index = WindowIndex(examples.windows)
+        self.called = self.index.pack(examples.labels)
+
+    def outside(self, patterns: Iterable[Pattern]) -> Bits:
+        left = self.index.everything
+        for pattern in patterns:
+            left = left & ~self.index.matching(pattern, left)
+        return left
+
+    def background(self, among: Bits) -> float:
+        called, sites = self._count(among)
+        return (called + 1) / (sites + 2)
+
+    def is_strong(self, pattern: Pattern, among: Bits) -> bool:
+        """The search can cut a few sites with a lucky share out of a weak context, so a narrow lead is not enough."""
+        called, sites = map(np.array, self._count(self.index.matching(pattern, among)))
+        least = max(_LEAST_SHARE, _LEAST_ENRICHMENT * self.background(self.outside([pattern])))
+        nats = log_likelihood(called, sites) - log_likelihood(called, sites, least)
+        return bool(called > least * sites and nats > _NATS_PER_LETTER)
+
+    def stands_out(self, pattern: Pattern, among: Bits, background: float) -> bool:
+        """Whether its calls pay for its letters. The copies of a repeat count as one."""
+        rows = self._rows(pattern, among)
+        calls = rows[self.labels[rows]]
+        called, sites = np.array(len(calls)), np.array(len(rows))
+        if called <= sites * background:
+            return False
+        nats = log_likelihood(called, sites) - log_likelihood(called, sites, background)
+        sample = self.index.windows[calls[:_SAMPLED_CALLS]]
+        distinct = len(set(map(bytes, sample))) / len(sample)
+        return bool(nats * distinct > _NATS_PER_LETTER * len(pattern.letters))
+
+    def narrow(self, pattern: Pattern, among: Bits) -> Pattern:
+        """Keep the better side of the best division by one letter, until no division is significant."""
+        rows = self._rows(pattern, among)
+        while True:
+            called, sites = self._by_letter(rows)
+            all_called, all_sites = called[0, ANY], sites[0, ANY]
+            is_better = called * all_sites > all_called * sites
+            nats = nats_of_division(called, sites, all_called, all_sites) * is_better
+            if nats.max() < SIGNIFICANT_NATS:
+                return pattern
+            column, letter = _best(nats)
+            pattern = pattern.with_letter(column, letter & pattern.columns[column])
+            rows = rows[MEMBERS[letter][self.index.windows[rows, column]]]
+
+    def fit(self, pattern: Pattern, among: Bits, background: float) -> Pattern:
+        """Change one letter at a time, so as to gain methylated sites and lose others."""
+        seen = set()
+        while pattern not in seen:
+            seen.add(pattern)
+            excess = self._share(pattern, among) - background
+            bar, floor = background + _METHYLATED * excess, background + _UNMETHYLATED * excess
+            changed = next(self._changes(pattern, among, bar, floor), None)
+            pattern = changed or self._with_best_new_letter(pattern, among, bar)
+        return pattern
+
+    def _changes(self, pattern: Pattern, among: Bits, bar: float, floor: float) -> Iterator[Pattern]:
+        """The patterns that gain by another letter in one of its columns, best first."""
+        changes = []
+        for column, letter in pattern.letters.items():
+            if column != FLANK:
+                near = self.index.matching(pattern.with_letter(column, ANY), among)
+                called, sites = (self.index.count_bases(bits, column) for bits in (near & self.called, near))
+                merits = MEMBERS @ (called - bar * sites) - _LETTER_COSTS
+                gains = merits - merits[letter]
+                changes += [(gains[new], column, new) for new in np.flatnonzero(gains > 0).tolist()]
+        for _, column, letter in sorted(changes, reverse=True):
+            gained = (base for base in (1, 2, 4, 8) if base & letter & ~pattern.columns[column])
+            if not any(self._is_mixed(pattern.with_letter(column, base), among, floor) for base in gained):
+                yield pattern.with_letter(column, letter)
+
+    def _with_best_new_letter(self, pattern: Pattern, among: Bits, bar: float) -> Pattern:
+        called, sites = self._by_letter(self._rows(pattern, among))
+        merits = called - bar * sites - _LETTER_COSTS
+        merits[np.array(pattern.columns[_COLUMNS]) != ANY] = -np.inf
+        return pattern.with_letter(*_best(merits))
+
+    def _is_mixed(self, pattern: Pattern, among: Bits, floor: float) -> bool:
+        """Whether one letter picks out a third of its sites as unmethylated, so the rest are another enzyme's."""
+        called, sites = self._by_letter(self._rows(pattern, among))
+        is_significant = nats_of_division(called, sites, called[0, ANY], sites[0, ANY]) > SIGNIFICANT_NATS
+        return bool(np.any(is_significant & (called <= floor * sites) & (3 * sites >= sites[0, ANY])))
+
+    def _by_letter(self, rows: Rows) -> tuple[Counts, Counts]:
+        """The calls and the sites among these rows that have each letter in each column. Shape (33, 16)."""
+        width = 2 * REACH + 1
+        cells = self.index.windows[rows, _COLUMNS] + np.arange(0, 8 * width, 8, np.uint16)
+        cells[self.labels[rows]] += 4
+        counts = np.bincount(cells.ravel(), minlength=8 * width).reshape(width, 2, 4) @ MEMBERS.T
+        return counts[:, 1], counts.sum(axis=1)
+
+    def _rows(self, pattern: Pattern, among: Bits) -> Rows:
+        return self.index.rows(self.index.matching(pattern, among))
+
+    def _share(self, pattern: Pattern, among: Bits) -> float:
+        called, sites = self._count(self.index.matching(pattern, among))
+        return called / max(sites, 1)
+
+    def _count(self, bits: Bits) -> tuple[int, int]:
+        return int(np.bitwise_count(bits & self.called).sum()), int(np.bitwise_count(bits).sum())
+
+
+def _best(merits: NDArray[np.float64]) -> tuple[int, int]:
+    column, letter = divmod(int(merits.argmax()), len(MEMBERS))
+    return column + _COLUMNS.start, letter
