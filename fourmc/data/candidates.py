@@ -9,7 +9,7 @@ import numpy as np
 
 from fourmc.data.dataset import Labels
 from fourmc.data.evidence import MODIFIED, UNMODIFIED, Evidence, States
-from fourmc.data.motif_search import SIGNIFICANT_NATS, nats_of_division
+from fourmc.data.likelihood import SIGNIFICANT_NATS, nats_of_division
 from fourmc.data.patterns import ANY, IUPAC, Pattern, other_strand
 from fourmc.data.reference import Sites
 from fourmc.data.seeds import REACH

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples, Rows
+from fourmc.data.likelihood import SIGNIFICANT_NATS, nats_against, nats_of_division
 from fourmc.data.patterns import ANY, MEMBERS, Bits, Pattern, WindowIndex
-from fourmc.data.seeds import REACH, Seeds, log_likelihood
+from fourmc.data.seeds import REACH, Seeds
 from fourmc.sequence import FLANK
 
 Counts = NDArray[np.int64]
-
-SIGNIFICANT_NATS = 8  # Chance gives the best of a window's 450 ways to divide its sites about 6.
 
 _COLUMNS = slice(FLANK - REACH, FLANK + REACH + 1)
 # On a scale from the background to a pattern's own share, some sites are methylated above the first of these, and
@@ -57,12 +56,6 @@ def search(examples: Examples) -> Found:
     return Found(_refit(sites, strong), weak)
 
 
-def nats_of_division(called: NDArray, sites: NDArray, all_called: NDArray, all_sites: NDArray) -> NDArray[np.float64]:
-    """How much likelier the calls are if some of the sites have a share of their own."""
-    apart = log_likelihood(called, sites) + log_likelihood(all_called - called, all_sites - sites)
-    return apart - log_likelihood(all_called, all_sites)
-
-
 def _refit(sites: "_Sites", patterns: list[Pattern]) -> list[Pattern]:
     """Fit each pattern to the sites that the others leave, and drop it if they explain it, until none changes."""
     seen = set()
@@ -97,19 +90,17 @@ class _Sites:
 
     def is_strong(self, pattern: Pattern, among: Bits) -> bool:
         """The search can cut a few sites with a lucky share out of a weak context, so a narrow lead is not enough."""
-        called, sites = map(np.array, self._count(self.index.matching(pattern, among)))
+        called, sites = self._count(self.index.matching(pattern, among))
         least = max(_LEAST_SHARE, _LEAST_ENRICHMENT * self.background(self.outside([pattern])))
-        nats = log_likelihood(called, sites) - log_likelihood(called, sites, least)
-        return bool(called > least * sites and nats > _NATS_PER_LETTER)
+        return bool(called > least * sites and nats_against(least, called, sites) > _NATS_PER_LETTER)
 
     def stands_out(self, pattern: Pattern, among: Bits, background: float) -> bool:
         """Whether its calls pay for its letters. The copies of a repeat count as one."""
         rows = self._rows(pattern, among)
         calls = rows[self.labels[rows]]
-        called, sites = np.array(len(calls)), np.array(len(rows))
-        if called <= sites * background:
+        if len(calls) <= len(rows) * background:
             return False
-        nats = log_likelihood(called, sites) - log_likelihood(called, sites, background)
+        nats = nats_against(background, len(calls), len(rows))
         sample = self.index.windows[calls[:_SAMPLED_CALLS]]
         distinct = len(set(map(bytes, sample))) / len(sample)
         return bool(nats * distinct > _NATS_PER_LETTER * len(pattern.letters))
@@ -133,13 +124,13 @@ class _Sites:
         seen = set()
         while pattern not in seen:
             seen.add(pattern)
-            excess = self._share(pattern, among) - background
-            bar, floor = background + _METHYLATED * excess, background + _UNMETHYLATED * excess
-            changed = next(self._changes(pattern, among, bar, floor), None)
+            share = self._share(pattern, among)
+            bar, floor = (background + level * (share - background) for level in (_METHYLATED, _UNMETHYLATED))
+            changed = next(self._changes(pattern, among, share, bar, floor), None)
             pattern = changed or self._with_best_new_letter(pattern, among, bar)
         return pattern
 
-    def _changes(self, pattern: Pattern, among: Bits, bar: float, floor: float) -> Iterator[Pattern]:
+    def _changes(self, pattern: Pattern, among: Bits, share: float, bar: float, floor: float) -> Iterator[Pattern]:
         """The patterns that gain by another letter in one of its columns, best first."""
         changes = []
         for column, letter in pattern.letters.items():
@@ -151,7 +142,7 @@ class _Sites:
                 changes += [(gains[new], column, new) for new in np.flatnonzero(gains > 0).tolist()]
         for _, column, letter in sorted(changes, reverse=True):
             gained = (base for base in (1, 2, 4, 8) if base & letter & ~pattern.columns[column])
-            if not any(self._is_mixed(pattern.with_letter(column, base), among, floor) for base in gained):
+            if not any(self._is_mixed(pattern.with_letter(column, base), among, floor, share) for base in gained):
                 yield pattern.with_letter(column, letter)
 
     def _with_best_new_letter(self, pattern: Pattern, among: Bits, bar: float) -> Pattern:
@@ -160,16 +151,22 @@ class _Sites:
         merits[np.array(pattern.columns[_COLUMNS]) != ANY] = -np.inf
         return pattern.with_letter(*_best(merits))
 
-    def _is_mixed(self, pattern: Pattern, among: Bits, floor: float) -> bool:
-        """Whether one letter picks out a third of its sites as unmethylated, so the rest are another enzyme's."""
-        called, sites = self._by_letter(self._rows(pattern, among))
-        is_significant = nats_of_division(called, sites, called[0, ANY], sites[0, ANY]) > SIGNIFICANT_NATS
-        return bool(np.any(is_significant & (called <= floor * sites) & (3 * sites >= sites[0, ANY])))
+    def _is_mixed(self, gained: Pattern, among: Bits, floor: float, share: float) -> bool:
+        """Whether these sites are called less often than `share`, because one letter picks out an unmethylated third.
+
+        The rest are then another enzyme's.
+        """
+        called, sites = self._by_letter(self._rows(gained, among))
+        all_called, all_sites = called[0, ANY], sites[0, ANY]
+        if all_called >= share * all_sites or nats_against(share, all_called, all_sites) < SIGNIFICANT_NATS:
+            return False
+        is_significant = nats_of_division(called, sites, all_called, all_sites) > SIGNIFICANT_NATS
+        return bool(np.any(is_significant & (called <= floor * sites) & (3 * sites >= all_sites)))
 
     def _by_letter(self, rows: Rows) -> tuple[Counts, Counts]:
         """The calls and the sites among these rows that have each letter in each column. Shape (33, 16)."""
         width = 2 * REACH + 1
-        cells = self.index.windows[rows, _COLUMNS] + np.arange(0, 8 * width, 8, np.uint16)
+        cells = self.index.windows[rows, _COLUMNS] + np.arange(0, 8 * width, 8, dtype=np.uint16)
         cells[self.labels[rows]] += 4
         counts = np.bincount(cells.ravel(), minlength=8 * width).reshape(width, 2, 4) @ MEMBERS.T
         return counts[:, 1], counts.sum(axis=1)

@@ -157,7 +157,8 @@ def _check_base(tally: Tally, mark: str, genome: Path) -> None:
 
 def _check_some_uncalled(evidence: Evidence, mark: str) -> None:
     """No enzyme marks most sites of its base, but a pileup that was cut down to its first columns lists them."""
-    share = np.count_nonzero(evidence.rows_of(mark) == MODIFIED) / max(np.count_nonzero(evidence.can_carry(mark)), 1)
+    called = np.count_nonzero(evidence.rows_of(mark) == MODIFIED)
+    share = called / (np.count_nonzero(evidence.can_carry(mark)) or 1)
     if share > _MOST_SHARE_CALLED:
         raise UserError(
             f"{_files(evidence)} calls {share:.0%} of the genome's {base_name(mark)}s, so it seems to list "

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourmc.data.dataset import Examples
+from fourmc.data.likelihood import nats_against
 from fourmc.data.patterns import Pattern, WindowIndex
 from fourmc.sequence import FLANK, Windows
 
@@ -40,9 +41,7 @@ class Seeds:
         cells = np.flatnonzero((self._called.counts > 2) & ~self._tried)
         called = self._called.counts[cells] * self._called.weight
         sites = called + (self._uncalled.counts[cells] + 1) * self._uncalled.weight
-        nats = (log_likelihood(called, sites) - log_likelihood(called, sites, background)) * (
-            called > sites * background
-        )
+        nats = nats_against(background, called, sites) * (called > sites * background)
         if nats.max(initial=0) < _LEAST_NATS:
             return None
         best = cells[nats.argmax()]
@@ -53,12 +52,6 @@ class Seeds:
         for column, base in zip(columns, bases, strict=True):
             seed = seed.with_letter(column, 1 << int(base))
         return seed
-
-
-def log_likelihood(called: NDArray, sites: NDArray, share: float | None = None) -> NDArray[np.float64]:
-    """Of so many calls among so many sites, at the given share or else at their own."""
-    rate = np.clip(called / np.maximum(sites, 1) if share is None else share, 1e-12, 1 - 1e-12)
-    return called * np.log(rate) + (sites - called) * np.log1p(-rate)
 
 
 class _Sample:
