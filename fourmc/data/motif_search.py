@@ -23,7 +23,8 @@ _COLUMNS = slice(FLANK - REACH, FLANK + REACH + 1)
 # plainly unmethylated below the second.
 _METHYLATED, _UNMETHYLATED = 0.4, 0.1
 _LEAST_SHARE, _LEAST_ENRICHMENT = 0.5, 3
-_NATS_PER_LETTER = 6
+_NATS_OF_A_LEAD = 4  # About three standard errors.
+_NATS_PER_LETTER = 6  # About the logarithm of the number of letters and columns to choose from.
 # In calls, by a letter's number of bases, so that a handful of sites adds no letter and makes none degenerate.
 _LETTER_COSTS = np.array([np.inf, 2, 3, 4, 0])[MEMBERS.sum(axis=1)]
 _PATIENCE = 40  # The search ends when so many seeds in a row have led to no strong pattern.
@@ -92,7 +93,7 @@ class _Sites:
         """The search can cut a few sites with a lucky share out of a weak context, so a narrow lead is not enough."""
         called, sites = self._count(self.index.matching(pattern, among))
         least = max(_LEAST_SHARE, _LEAST_ENRICHMENT * self.background(self.outside([pattern])))
-        return bool(called > least * sites and nats_against(least, called, sites) > _NATS_PER_LETTER)
+        return bool(called > least * sites and nats_against(least, called, sites) > _NATS_OF_A_LEAD)
 
     def stands_out(self, pattern: Pattern, among: Bits, background: float) -> bool:
         """Whether its calls pay for its letters. The copies of a repeat count as one."""

@@ -25,7 +25,7 @@ def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(sto
     (evaluation,) = store.runs({Tag.KIND: "evaluate"})
     assert evaluation.data.metrics["test_ap"] > 0.9
     assert evaluation.data.tags["test_split"] == "genomic blocks"
-    (teacher,), (student,) = (store.runs({Tag.KIND: kind}) for kind in ("train", "distil"))
+    (teacher,), (student,) = (store.runs({Tag.KIND: kind}) for kind in ("trial", "distil"))
     assert student.data.params["teacher"] == f"models:/{teacher.data.tags[Tag.MODEL]}"
     assert fourmc.load("simulated").card.default_stringency == "best-f1"
     truth = {line.split("\t")[3] for line in Path(calls).read_text().splitlines()[1:]}
