@@ -10,7 +10,7 @@ tables:
       teacher also scores sites against real genomic negatives, which suits it to a genome and costs some accuracy on
       the balanced test part. That weight, and any further training on the species, were chosen on validation windows.
       The published AUCs are from the rerun of iDNA-ABF in the README of YUYING07/iDNA-ABF-automl. No model of 5hmC is
-      shipped, since [the base](base.md) is hardly more accurate there than the one-base rule.
+      shipped, since the base is hardly more accurate there than the one-base rule.
     step: ship
     view: shipped
     show: [test.auc, test.acc, test.mcc, validation.auc, teacher_validation.auc]
@@ -30,7 +30,7 @@ tables:
       - {name: F.vesca, species: F.vesca, fine_tuning: {epochs: 1}, published: 0.923}
       - {name: S.cerevisiae, species: S.cerevisiae, genome_weight: 0.4, published: 0.776}
       - {name: Tolypocladium, species: Tolypocladium, published: 0.815}
-      - {name: M.musculus, species: M.musculus, fine_tuning: {epochs: 4}}
+      - {name: M.musculus, species: M.musculus, fine_tuning: {epochs: 4, learning_rate: 0.0003}}
       - {name: "A.thaliana:6mA", species: "A.thaliana:6mA", genome_weight: 0.2, student: *large, published: 0.932}
       - {name: "C.elegans:6mA", species: "C.elegans:6mA", genome_weight: 0.4, published: 0.966}
       - {name: "C.equisetifolia:6mA", species: "C.equisetifolia:6mA", fine_tuning: {epochs: 2}, published: 0.803}
@@ -44,10 +44,10 @@ tables:
       - {name: "X.oryzae:6mA", species: "X.oryzae:6mA", fine_tuning: {epochs: 3}, student: *wide, published: 0.951}
   - title: How much is the species' own
     note: >
-      These models predict SMRT calls. Most of what they learn is a context that species share, which may be where SMRT
-      miscalls. Each row scores the other shipped models of the mark on one model's test part, and the nearest of them
-      is the best on its validation part. They all descend from one base, which has seen every species, so a species'
-      own share may be too low.
+      These models predict SMRT calls. Much of what most of them learn is a context that species share, which may be
+      where SMRT miscalls. Each row scores the other shipped models of the mark on one model's test part, and the
+      nearest of them is the best on its validation part. They all descend from one base, which has seen every species,
+      so a species' own share may be too low.
     step: other-species
     view: shipped
     show: [test.auc, nearest_test.auc]
