@@ -11,10 +11,6 @@ tables:
     show: [test.auc, test.acc, test.mcc]
     shared: {arch: convnet}
     rows:
-      - {dataset: lv2020/C.equisetifolia, published: [0.902]}
-      - {dataset: lv2020/F.vesca, published: [0.923]}
-      - {dataset: lv2020/S.cerevisiae, published: [0.776]}
-      - {dataset: lv2020/Tolypocladium, published: [0.815]}
       - {dataset: lv2020-6mA/A.thaliana, published: [0.932, 0.859]}
       - {dataset: lv2020-6mA/C.elegans, published: [0.966, 0.91]}
       - {dataset: lv2020-6mA/C.equisetifolia, published: [0.803, 0.723]}
@@ -28,3 +24,7 @@ tables:
       - {dataset: lv2020-6mA/X.oryzae, published: [0.951, 0.882]}
       - {dataset: lv2020-5hmC/H.sapiens, published: [0.971, 0.951]}
       - {dataset: lv2020-5hmC/M.musculus, published: [0.977, 0.968]}
+      - {dataset: lv2020/C.equisetifolia, published: [0.902]}
+      - {dataset: lv2020/F.vesca, published: [0.923]}
+      - {dataset: lv2020/S.cerevisiae, published: [0.776]}
+      - {dataset: lv2020/Tolypocladium, published: [0.815]}

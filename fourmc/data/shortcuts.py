@@ -10,7 +10,7 @@ from fourmc.sequence import BASES, C, Codes, G, Windows, kmer_codes
 
 OUTER = 14  # This many bases at each end of a window are too far from the site to share its bias.
 _K = 3
-# Genomes favour some 3-mers over others with the same bases. The catalogue's are 15% or more from chance.
+# Genomes favour some 3-mers over others with the same bases. The catalogue's are 14% or more from chance.
 _LEAST_STRUCTURE = 0.09
 _MOST_WINDOWS = 100_000
 

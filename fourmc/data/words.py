@@ -35,7 +35,7 @@ class Word:
 def find_words(examples: Examples) -> list[Word]:
     """Take the sharpest word, set its windows aside, and repeat."""
     totals = len(examples) - examples.positives, examples.positives
-    words = []
+    words: list[Word] = []
     while True:
         candidates = [_sharpest(examples, totals, length, site) for length in _LENGTHS for site in range(length)]
         sharpness, word = max(candidates, key=lambda each: each[0])
