@@ -109,13 +109,13 @@ def explain(
     """
     from fourmc.commands.explain import explain_dataset, explain_window, write_files
     from fourmc.tracking.session import open_session
-    from fourmc.training.naming import named
+    from fourmc.training.outside import load_arch
 
     if (dataset is None) == (window is None):
         raise UserError("Give either --dataset or --window.")
     with open_session(rerun=rerun) as session:
         if dataset:
-            name = named(arch) if arch else None
+            name = load_arch(arch) if arch else None
             explanation = explain_dataset(session, os.fspath(model), dataset, view, motifs, name, format)
         else:
             explanation = explain_window(session, os.fspath(model), window or "", format)
