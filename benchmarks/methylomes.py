@@ -1,5 +1,6 @@
 """`fourmc methylome` with its defaults on the two PacBio examples, against the published model's fit of
-zeng2020-1/C.elegans. The imports, the GenBank files and the methylome with hidden sites are simulated, unless named."""
+zeng2020-1/C.elegans. The rest is simulated, unless named: the methylomes for `motifs`, the imports, the GenBank files
+and the methylome with hidden sites."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,27 +13,49 @@ from pyarrow import csv
 from benchmarks.inputs import write_coli_fasta, write_genbank, write_genome, write_gff
 from benchmarks.page import Row
 from benchmarks.timing import PUBLISHED, Usage, command, training_baseline
-from fourmc.data.catalogue import source_folder
+from fourmc.data.example_methylomes import fetch_methylome
 from fourmc.data.genomes import fetch_genome
-from fourmc.formats.genome import read_genome
-from fourmc.sequence import C, G
+from fourmc.data.patterns import Pattern
+from fourmc.data.reference import Reference
 from tests.calls import hide_sites
+from tests.methylomes import simulate
+
+
+def _write_pileup(genome: Path, codes: dict[str, str]) -> Path:
+    """A row for each code at every site of its base. `codes` gives each a motif that starts with that base."""
+    reference, calls, random = Reference.read(genome), Path("pileup.bed"), np.random.default_rng(0)
+    with calls.open("wb") as file:
+        for code, motif in codes.items():
+            sites = reference.find(Pattern.parse(motif[0], 1))
+            modified = np.isin(sites, reference.find(Pattern.parse(motif, 1))) | (random.random(len(sites)) < 0.001)
+            contigs, at = reference.locate(sites)
+            strands, reads = np.where(reference.is_minus(sites), "-", "+"), 38 * modified
+            columns = [contigs, at, at + 1, code, 40, strands, at, at + 1, "255,0,0", 40, 2.5 * reads]
+            table = pa.table(pd.DataFrame(dict(enumerate([*columns, reads, 40 - reads, *[0] * 5]))))
+            csv.write_csv(table, file, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none"))
+    return calls
 
 
 def _import(rows: int) -> Usage:
-    """A row for every cytosine, and one in 200 of them modified."""
-    genome, calls, random = write_genome(2 * rows, rows // 10**6), Path("pileup.bed"), np.random.default_rng(0)
-    with calls.open("wb") as file:
-        for contig, codes in read_genome(genome).items():
-            at = np.flatnonzero((codes == C) | (codes == G))
-            strands, percent = np.where(codes[at] == C, "+", "-"), 95 * (random.random(len(at)) < 0.005)
-            columns = [contig, at, at + 1, 21839, 40, strands, at, at + 1, "255,0,0", 40, percent]
-            columns += [40 * percent // 100, 40 - 40 * percent // 100, *[0] * 5]
-            table = pa.table(pd.DataFrame(dict(enumerate(columns))))
-            csv.write_csv(table, file, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none"))
+    genome = write_genome(2 * rows, rows // 10**6)
+    calls = _write_pileup(genome, {"21839": "CTAG"})
     usage = command("data", "import", f"rows{rows}", "--species", "simulated", "--calls", calls, "--genome", genome)
     calls.unlink()
     return usage
+
+
+def _motifs() -> Iterator[Row]:
+    def motifs(calls: Path, genome: Path) -> Usage:
+        return command("motifs", "--calls", calls, "--genome", genome)
+
+    small, large = (motifs(*simulate(0, length, 8)[:2]) for length in (4_000_000, 40_000_000))
+    yield Row("motifs, PacBio calls on 4 Mb", small.seconds, "s", None, None, 10, True)
+    yield Row("its peak memory", small.megabytes, "MB", None, None, 1500, True)
+    yield Row("motifs, PacBio calls on 40 Mb", large.seconds, "s", ("4 Mb", small.seconds), at_most=12)
+    genome = write_genome(4_000_000, 1)
+    pileup = motifs(_write_pileup(genome, {"a": "ACCTG", "m": "CGCG", "21839": "CTAG"}), genome)
+    yield Row("motifs, a pileup of three marks on 4 Mb", pileup.seconds, "s", None, None, 10, True)
+    yield Row("its peak memory", pileup.megabytes, "MB", None, None, 1500, True)
 
 
 def _genbank() -> Iterator[Row]:
@@ -62,18 +85,18 @@ def _hidden_sites() -> Iterator[Row]:
 
 
 def _real_methylomes() -> Iterator[Row]:
-    """They cannot be downloaded, so they are timed only where the data folder has them."""
+    one_fit = f"one fit of the {PUBLISHED}", training_baseline()["seconds"]
     for name, species in (("mbovis", "M.bovis"), ("tacidophilum", "T.acidophilum")):
-        calls, genome = (source_folder() / f"methylomes/{name}.{end}" for end in ("modifications.gff.gz", "fasta"))
-        if not calls.exists():
-            print(f"{species} is left out, because there is no {calls}.")
-            continue
-        one_fit = f"one fit of the {PUBLISHED}", training_baseline()["seconds"]
-        usage = command("methylome", name, "--species", species, "--calls", calls, "--genome", genome)
-        yield Row(f"{species}, from files to champion, scan and report", usage.seconds, "s", one_fit, at_most=1)
+        calls, genome = fetch_methylome(f"methylomes/{name}")
+        for mark in ("4mC", "6mA"):
+            files = "--calls", calls, "--genome", genome
+            usage = command("methylome", f"{name}-{mark}", "--species", species, *files, "--code", mark)
+            what = f"{species}, {mark}, from files to champion, scan and report"
+            yield Row(what, usage.seconds, "s", one_fit, at_most=0.5)
 
 
 def measure() -> Iterator[Row]:
+    yield from _motifs()
     small, large = _import(2_000_000), _import(20_000_000)
     yield Row("import, 20 million rows", large.seconds, "s", ("2 million", small.seconds), None, 60, True)
     yield Row("its peak memory", large.megabytes, "MB", ("2 million", small.megabytes), None, 2000, True)

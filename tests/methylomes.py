@@ -6,7 +6,6 @@ import numpy as np
 
 from fourmc.data.patterns import Pattern, other_strand
 from fourmc.data.reference import Reference
-from fourmc.sequence import decode
 from tests.toys import write_fasta
 
 MARKS = {"A": "6mA", "C": "4mC"}
@@ -84,7 +83,7 @@ def write_genome(random, length):
     codes = random.choice(4, length, p=np.array([1 - gc, gc, gc, 1 - gc]) / 2).astype(np.uint8)
     for start in random.integers(2000, length - 2000, 10):
         codes[start : start + 1500] = codes[:1500]
-    return write_fasta("genome.fa", {"chr": decode(codes[None])[0]})
+    return write_fasta("genome.fa", {"chr": np.frombuffer(b"ACGT", np.uint8)[codes].tobytes().decode()})
 
 
 def random_motifs(random, reference, count):

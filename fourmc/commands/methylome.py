@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +14,14 @@ from fourmc.commands.motifs import MOTIF_FILES, write_motifs
 from fourmc.commands.pipeline import PipelineResult, Stages, pipeline
 from fourmc.commands.report import HTML_FILE, write_report
 from fourmc.commands.scan import ScanSummary, scan
-from fourmc.data.dataset import Dataset
+from fourmc.data.dataset import Dataset, Labels
 from fourmc.data.methylome import Methylome
 from fourmc.data.motif_table import MotifTable
 from fourmc.data.partition import Partition
 from fourmc.evaluation.result import RESULT_FILE
 from fourmc.formats.outputs import check_output
 from fourmc.interpret.discordance import NO_FOLD, Discordance, find_discordant, held_out_scores
+from fourmc.models.predictor import Predictor
 from fourmc.reporting.methylomes import MethylomeRecord
 from fourmc.tracking.loading import Location, load
 from fourmc.tracking.models import load_model, model_card
@@ -32,6 +33,9 @@ from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
 
 _SITES_FILE, _DISCORDANT_TABLE, _DISCORDANT_TRACK = "sites.bed", "discordant.tsv", "discordant.bed"
+# With a common mark such as 6mA, the usual negatives for each positive would take minutes and teach no more.
+_MOST_WINDOWS_FITTED = 220_000
+_NO_CANDIDATE_BELOW = 0.01
 _log = logging.getLogger(__name__)
 
 
@@ -65,11 +69,13 @@ def methylome(
     assert imported.methylome
     survey = imported.methylome.survey
     write_motifs(survey, folder)
-    result = _with_own_model(session, pipeline(session, stages), imported.dataset)
-    summary = scan(source.genome, load(result.model), folder / _SITES_FILE, circular=circular, own_genome=True)
+    result = _with_own_model(session, pipeline(session, _within_budget(stages, imported.dataset)), imported.dataset)
+    model = load(result.model)
+    summary = scan(source.genome, model, folder / _SITES_FILE, circular=circular, own_genome=True)
 
     with progress.stage("Finding discordant sites"):
-        found = _discordance(store, imported.methylome, divide(store.library, stages.data), result.teacher)
+        candidates = _candidates(imported.methylome, model)
+        found = _discordance(store, imported.methylome, candidates, divide(store.library, stages.data), result.teacher)
     found.write_table(folder / _DISCORDANT_TABLE)
     found.write_track(folder / _DISCORDANT_TRACK)
     _log.info("%s discordant sites are in %s", f"{len(found.called):,}", folder / _DISCORDANT_TABLE)
@@ -78,6 +84,12 @@ def methylome(
         run.log_json(RESULT_FILE, MethylomeRecord.of(imported.methylome, found, notes).model_dump(mode="json"))
     report = write_report(store, folder, markdown=False)
     return MethylomeResult(imported, result, summary, found, report, survey.table, notes)
+
+
+def _within_budget(stages: Stages, dataset: Dataset) -> Stages:
+    affordable = max(1, _MOST_WINDOWS_FITTED // dataset.positives - 1)
+    negatives = min(stages.training.negatives_per_positive, affordable)
+    return replace(stages, training=replace(stages.training, negatives_per_positive=negatives))
 
 
 def _notes(result: PipelineResult) -> Iterator[str]:
@@ -105,7 +117,18 @@ def _with_own_model(session: Session, result: PipelineResult, dataset: Dataset) 
     )
 
 
-def _discordance(store: Store, methylome: Methylome, partition: Partition, teacher: str) -> Discordance:
+def _candidates(methylome: Methylome, model: Predictor) -> Labels:
+    """The fold models are slow, and an uncalled site that has no motif and next to no score cannot surprise them."""
+    examples = methylome.examples
+    candidates = examples.labels | (model.score(examples.windows) >= _NO_CANDIDATE_BELOW)
+    for motif in methylome.survey.motifs:
+        candidates |= motif.pattern.matches(examples.windows)
+    return candidates
+
+
+def _discordance(
+    store: Store, methylome: Methylome, candidates: Labels, partition: Partition, teacher: str
+) -> Discordance:
     """The teacher's fold models have each held out some blocks, so this needs no further fit."""
     model, blocks = resolve_uri(store, teacher), partition.train.blocks
     assert blocks is not None
@@ -115,7 +138,8 @@ def _discordance(store: Store, methylome: Methylome, partition: Partition, teach
     else:
         _log.info("The model has no folds, so only the validation and test blocks are searched for discordant sites.")
     predictor = load_model(store, model)
-    scores = held_out_scores(predictor, methylome.examples, fold_of_block)
+    scores = np.full(len(candidates), np.nan)
+    scores[candidates] = held_out_scores(predictor, methylome.examples[candidates], fold_of_block)
     if seen := seen_by(store, Location.of(model), predictor.card):
         scores[seen.inherited.overlaps(methylome.examples.windows)] = np.nan
     return find_discordant(methylome, scores, predictor.card.mark)

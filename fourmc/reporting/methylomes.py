@@ -67,8 +67,8 @@ def blocks(name: str, record: MethylomeRecord) -> Iterator[Block]:
 
 def _discordant(record: MethylomeRecord) -> Iterator[Block]:
     yield (
-        f"Each of {record.judged:,} labelled {base_name(record.mark)}s was scored by a model that was not fitted "
-        "on its genomic block. "
+        f"Each of the {record.judged:,} {base_name(record.mark)}s that are called, in a motif or given some chance by "
+        "the scan was scored by a model that was not fitted on its genomic block. "
         f"{record.found[NOT_CALLED]:,} scored at least {EXPECTED_FROM} but were not called: a bound protein may "
         f"protect them, or too few reads may cover them. {record.found[NOT_EXPECTED]:,} were called but scored at most "
         f"{UNEXPECTED_UP_TO}: they are likely false, or belong to a motif too rare to be learned."
