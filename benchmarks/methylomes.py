@@ -13,6 +13,7 @@ from pyarrow import csv
 from benchmarks.inputs import write_coli_fasta, write_genbank, write_genome, write_gff
 from benchmarks.page import Row
 from benchmarks.timing import PUBLISHED, Usage, command, training_baseline
+from fourmc import workflows
 from fourmc.data.example_methylomes import fetch_methylome
 from fourmc.data.genomes import fetch_genome
 from fourmc.data.patterns import Pattern
@@ -58,6 +59,17 @@ def _motifs() -> Iterator[Row]:
     yield Row("its peak memory", pileup.megabytes, "MB", None, None, 1500, True)
 
 
+def _random_motifs() -> Iterator[Row]:
+    """Five methylomes with each number of motifs from none to eight. These seeds had no part in settling the search."""
+    planted = right = others = 0
+    for seed in range(1000, 1045):
+        *files, truth = simulate(seed, 1_000_000, seed % 9)
+        found = {(row.motif, row.position, row.mark) for row in workflows.motifs(*files).table.rows}
+        planted, right, others = planted + len(truth), right + len(found & truth), others + len(found - truth)
+    yield Row("random motifs found letter for letter, in 45 genomes", right, "motifs", ("planted", planted), 0.95)
+    yield Row("other motifs reported", others, "motifs", ("planted", planted), at_most=0.05)
+
+
 def _genbank() -> Iterator[Row]:
     def scan(genome: Path) -> Usage:
         return command("scan", genome, "--model", "E.coli", "-o", "sites.bed", repeats=3)
@@ -97,6 +109,7 @@ def _real_methylomes() -> Iterator[Row]:
 
 def measure() -> Iterator[Row]:
     yield from _motifs()
+    yield from _random_motifs()
     small, large = _import(2_000_000), _import(20_000_000)
     yield Row("import, 20 million rows", large.seconds, "s", ("2 million", small.seconds), None, 60, True)
     yield Row("its peak memory", large.megabytes, "MB", ("2 million", small.megabytes), None, 2000, True)
