@@ -23,6 +23,7 @@ from fourmc.sequence import AMBIGUOUS, BASES, FLANK, Codes
 Figures = NDArray[np.floating]
 
 _BLOCK_BYTES = 1 << 24
+_FIRST_BLOCK_BYTES = 1 << 21  # That one is always cleaned, which is slow.
 _LONGEST_LINE = 1 << 20
 _NOT_A_ROW = re.compile(rb"#|track\s|browser\s|chrom\s|$", re.IGNORECASE)
 _TEXT, _NUMBER = pa.string(), pa.float32()
@@ -72,7 +73,9 @@ def read_calls(path: Path) -> Iterator[Calls]:
 def _blocks(path: Path) -> Iterator[bytes]:
     """Whole lines, up to the sequences that may end a GFF3 file."""
     with open_bytes(path) as stream:
-        while block := stream.read(_BLOCK_BYTES):
+        size = _FIRST_BLOCK_BYTES
+        while block := stream.read(size):
+            size = _BLOCK_BYTES
             rest = stream.readline(_LONGEST_LINE)
             block, fasta, _ = (block.removeprefix(codecs.BOM_UTF8) + rest).partition(b"##FASTA")
             if len(rest) == _LONGEST_LINE and not fasta:
