@@ -1,12 +1,13 @@
 PYTHON ?= python3
 SPECIES ?= C.elegans
-BIN := $(CURDIR)/.venv/bin
+# Relative, since the folder's own path may hold a space.
+BIN := .venv/bin
 INSTALLED := .venv/installed
 DEV := .venv/installed-dev
 UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 READ_CHAMPION := $(BIN)/python -c "import json, sys; print(json.loads(sys.stdin.read() or sys.exit(1))['champion'])"
 
-export PATH := $(BIN):$(PATH)
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY ?= true
 export ORT_DISABLE_TELEMETRY ?= 1
 
@@ -37,6 +38,10 @@ demo: $(INSTALLED)
 run: $(INSTALLED)
 	$(BIN)/mlflow run . --env-manager local -P species="$(SPECIES)" \
 		--experiment-name "$(SPECIES)" --run-name "the whole loop on $(SPECIES)"
+
+# Each has a port of its own, and neither is 5000, which macOS takes.
+ui: export MLFLOW_PORT ?= 5001
+serve: export MLFLOW_PORT ?= 5002
 
 ui: $(INSTALLED)
 	@$(BIN)/python -m fourmc.tracking.ui

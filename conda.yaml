@@ -7,4 +7,4 @@ dependencies:
   - pip:
       - -r requirements.txt
 # MLflow names the environment by this file's text alone, so `make lock` keeps the lock's checksum here.
-# requirements.txt c81ee460be111ded4a190acb827a95d37b05a001bd9c23a6d03c4df974f32990
+# requirements.txt 5cc9bbec15680ed775b19a6292bd24f428e0c487ea908e345bbb615c5500610b

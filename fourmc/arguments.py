@@ -58,6 +58,11 @@ def _converted(parameter: inspect.Parameter, value: Any) -> Any:
     try:
         return TypeAdapter(parameter.annotation, config={"arbitrary_types_allowed": True}).validate_python(value)
     except ValidationError as error:
+        if any(type(each["input"]).__name__ == "DataFrame" for each in error.errors()):
+            raise UserError(
+                f"{parameter.name} takes no DataFrame. Save it with `to_csv`, and give the file; or, for a dataset, "
+                "give that file to `import_dataset`, and then its name."
+            ) from None
         raise UserError(f"{parameter.name} = {value!r}: {error.errors()[0]['msg']}.") from None
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from fourmc.data.dataset import Examples
 from fourmc.data.seen import HeldOutPart
@@ -14,6 +16,7 @@ from fourmc.data.splits import held_out_groups
 from fourmc.errors import UserError
 from fourmc.evaluation.crossval import held_out_share
 from fourmc.evaluation.metrics import ranking_metric
+from fourmc.evaluation.other_tools import ScoreFile
 from fourmc.evaluation.paired import Pair, Scored
 from fourmc.evaluation.result import Result
 from fourmc.evaluation.shared import SharedWindows
@@ -39,6 +42,7 @@ class Comparison(Result):
     metric: str
     method: str
     archs: dict[str, str]  # By model. Empty for a table.
+    tables: dict[str, str] = Field(default_factory=dict)  # By model: the column and the cut-off that were used.
     pairs: list[Pair]
 
     def summary(self) -> dict[str, Any]:
@@ -48,7 +52,15 @@ class Comparison(Result):
 
 
 def compare(
-    session: Session, names: Sequence[str], dataset: str | None, part: Part | None, metric: str | None, overlap: bool
+    session: Session,
+    names: Sequence[str],
+    *,
+    dataset: str | None,
+    part: Part | None,
+    metric: str | None,
+    overlap: bool,
+    columns: Sequence[str],
+    cutoffs: Sequence[float],
 ) -> Comparison:
     if not 2 <= len(names) <= MOST_COMPARED:
         raise UserError(f"Give from 2 to {MOST_COMPARED} runs, models or tables of scores.")
@@ -56,6 +68,7 @@ def compare(
     # The same thing may be named twice, as a check that it does not differ from itself.
     labels = [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
     subjects = [replace(Subject.find(store, name), name=label) for name, label in zip(names, labels, strict=True)]
+    subjects = _with_choices(subjects, columns, cutoffs)
     chosen = part or _default_part(subjects, dataset)
     shared = _folds(store, subjects, dataset) if chosen == "cv" else _part(store, subjects, dataset, chosen, overlap)
     metric = metric or ranking_metric(shared.examples)
@@ -70,6 +83,7 @@ def compare(
             metric=metric,
             method=method,
             archs={each.name: each.arch for each in subjects},
+            tables={name: each.origin for name, each in shared.models.items() if each.origin},
             pairs=evidence.pairs(metric),
         )
         run.log({"dataset": shared.dataset, "part": chosen, "metric": metric, "split": shared.split})
@@ -94,6 +108,18 @@ def write_files(comparison: Comparison, folder: Path, image_format: str) -> None
     write_csv(comparisons.model_numbers(result), folder / "models.csv")
     write_csv(comparisons.pair_numbers(result), folder / "pairs.csv")
     comparisons.differences(result).save(folder / f"differences.{image_format}")
+
+
+def _with_choices(subjects: list[Subject], columns: Sequence[str], cutoffs: Sequence[float]) -> list[Subject]:
+    """One column or cut-off is for every table, and several are for the tables in their order."""
+    tables = [(place, each.file) for place, each in enumerate(subjects) if each.file]
+    for flag, given in (("--score-column", columns), ("--cutoff", cutoffs)):
+        if len(given) not in (0, min(1, len(tables)), len(tables)):
+            raise UserError(f"There are {len(tables)} tables of scores. Give {flag} once, or once for each of them.")
+    subjects = list(subjects)
+    for (place, file), column, cutoff in zip(tables, cycle(columns or [None]), cycle(cutoffs or [None]), strict=False):
+        subjects[place] = replace(subjects[place], file=ScoreFile(file.path, column, cutoff))
+    return subjects
 
 
 def _default_part(subjects: Sequence[Subject], dataset: str | None) -> Part:

@@ -1,7 +1,5 @@
 """`evaluate`: judge a finished model, or another tool's scores, on a dataset."""
 
-from pathlib import Path
-
 import numpy as np
 
 from fourmc.data.dataset import Dataset, Labels
@@ -10,7 +8,7 @@ from fourmc.data.partition import Partition, development_and_test
 from fourmc.data.splits import split_kind
 from fourmc.errors import UserError
 from fourmc.evaluation.assessment import Assessment
-from fourmc.evaluation.other_tools import score_from_table
+from fourmc.evaluation.other_tools import ScoreFile, score_from_table
 from fourmc.evaluation.paired import Scored
 from fourmc.evaluation.result import Result
 from fourmc.evaluation.testing import HeldOut
@@ -55,7 +53,7 @@ def evaluate(session: Session, model: str, dataset: str, whole: bool, keep_overl
     return session.once(Step("evaluate", name, source.species, key), Result, work)
 
 
-def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, keep_overlap: bool) -> Result:
+def evaluate_scores(session: Session, file: ScoreFile, dataset: str, whole: bool, keep_overlap: bool) -> Result:
     """With `keep_overlap`, the tool is taken to have trained on all of the dataset outside its test part."""
     if whole and keep_overlap:
         raise UserError("With --scores, --keep-overlap needs a training part to look in. Leave out --whole.")
@@ -65,7 +63,7 @@ def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, kee
     scored = score_from_table(file, held_out.examples, parts.id_prefix("test") if parts else None)
 
     def work(run: Run) -> Result:
-        run.log({"scores": file.name})
+        run.log({"scores": file.path.name, "scores_used": scored.origin})
         results.log_datasets(run, {source.name: source.digest}, "evaluation")
         kept = ~np.isnan(scored.scores)
         seen, beside = None, {}
@@ -74,12 +72,14 @@ def evaluate_scores(session: Session, file: Path, dataset: str, whole: bool, kee
             seen = overlapping(held_out.examples.windows, others) & kept
             beside = held_out.without_overlap(scored, kept & ~seen)
         note = "" if kept.all() else f", less {np.sum(~kept):,} windows that the table lacks"
-        assessment = held_out.assess(scored, kept, note + _overlap_note(seen, keep_overlap, "tool"))
+        assessment = held_out.assess(
+            scored, kept, note + _overlap_note(seen, keep_overlap, "tool") + f"; {scored.origin}"
+        )
         return _logged(run, source, assessment, beside)
 
-    content = digest(scored.scores.tobytes().hex(), scored.thresholds)
-    key = fingerprint(file.name, content, source.name, source.digest, whole, keep_overlap)
-    name = _run_name(f"{file.name} ({content[:6]})", source, whole, keep_overlap)
+    content = digest(scored.scores.tobytes().hex(), scored.origin)
+    key = fingerprint(file.path.name, content, source.name, source.digest, whole, keep_overlap)
+    name = _run_name(f"{file.path.name} ({content[:6]})", source, whole, keep_overlap)
     return session.once(Step("evaluate", name, source.species, key), Result, work)
 
 

@@ -31,6 +31,7 @@ _SOURCES = (
     {"positives", "negatives"},
     {"positives", "negatives", "test_positives", "test_negatives"},
     {"table"},
+    {"table", "test_table"},
     {"calls", "genome"},
     {"base", "genome"},
 )
@@ -56,6 +57,7 @@ class ImportConfig(CallFilter, Record):
     test_positives: Path | None = None
     test_negatives: Path | None = None
     table: Path | None = None
+    test_table: Path | None = None
     split_column: str | None = None
     crop: bool = False
     calls: tuple[Path, ...] = ()
@@ -107,7 +109,8 @@ def import_dataset(
     examples = imported.dataset.examples
     if examples.positives in (0, len(examples)):
         missing = "negative" if examples.positives else "positive"
-        raise UserError(f"There is no {missing} window to import. A dataset needs both kinds.")
+        skipped = "".join(f" {count:,} rows were skipped: {why}." for why, count in imported.dropped_rows.items())
+        raise UserError(f"There is no {missing} window to import, and a dataset needs both kinds.{skipped[:500]}")
     return replace(imported, version=into.add(imported.dataset, config.replace, earlier))
 
 
@@ -121,6 +124,7 @@ def _windows(config: ImportConfig) -> Imported:
     mark = config.mark if config.code else None  # Else the first file decides.
     for path, label, is_test in (
         (config.table, None, False),
+        (config.test_table, None, True),
         (config.positives, True, False),
         (config.negatives, False, False),
         (config.test_positives, True, True),
@@ -136,7 +140,9 @@ def _windows(config: ImportConfig) -> Imported:
     if 2 * count_repeats(examples)[1] > min(examples.positives, len(examples) - examples.positives):
         raise UserError("Most windows of one class are in the other too. Check the files and their labels.")
     # One part of a published split, imported alone, is a dataset like any other.
-    is_split = bool(config.split_column or config.test_positives) or 0 < in_test.sum() < len(in_test)
+    is_split = bool(config.split_column or config.test_positives or config.test_table) or 0 < in_test.sum() < len(
+        in_test
+    )
     published_test = None
     if is_split:
         _require_both_classes(examples[~in_test], "training")

@@ -9,12 +9,14 @@ from fourmc.commands.run import RESULTS_FILE
 from fourmc.evaluation.contest import Contest
 from fourmc.evaluation.metrics import metric_for
 from fourmc.evaluation.result import RESULT_FILE, upgraded
+from fourmc.models.bundle import load_card
 from fourmc.reporting import comparisons, experiments, methylomes, models, tables
 from fourmc.reporting.document import Block, Chapter, write_html, write_markdown, write_parts
 from fourmc.tracking import registry, results
+from fourmc.tracking.loading import shipped
 from fourmc.tracking.models import has_files, model_card, short_name
 from fourmc.tracking.registry import Version
-from fourmc.tracking.store import FINISHED, Store
+from fourmc.tracking.store import FINISHED, MlflowRun, Store
 from fourmc.tracking.tags import Tag
 from fourmc.tracking.versions import measured
 
@@ -74,34 +76,40 @@ def _champions(store: Store) -> Iterator[Block]:
 
 
 def _leaderboards(store: Store) -> Iterator[Block]:
+    """One for each dataset's version and split, whatever its models started from or pooled."""
+    boards: dict[tuple[str, ...], list[MlflowRun]] = {}
     partitions = store.runs({Tag.KIND: "partition"}, order="attributes.run_name", deleted_too=True)
     for key in dict.fromkeys(run.data.tags[Tag.PARTITION] for run in partitions):
         # Runs of the first release have only a validation score, and come after those with a score.
         found = store.runs(
             {Tag.PARTITION: key}, FINISHED, "metrics.validation_score >= 0", order="metrics.score DESC", page=_RANKED
         )
-        ranked = list(itertools.islice(found, _RANKED))
-        entries = [
-            models.Entry(
-                _full_name(run.info.run_name, run.data.tags),
-                short_name(run.data.tags.get(Tag.MODEL, "")),
-                run.data.tags[Tag.ARCH],
-                run.data.metrics.get("score", run.data.metrics["validation_score"]),
-                results.read_metrics(run),
-                run.data.metrics["windows_per_second"],
-                run.data.metrics.get("genome_recall"),
-            )
-            for run in ranked
-        ]
-        if entries:
-            entries.sort(key=lambda entry: -entry.score)
-            params, validation = ranked[0].data.params, entries[0].metrics["validation"]
-            title = f"{params['dataset']}, {params['split']}"
-            if params["pool"]:
-                title += f", pooled with {params['pool']}"
-            if "lineage" in params:
-                title += f", from {params['lineage']}"
-            yield from models.leaderboard(title, entries, metric_for(validation.positives, validation.windows))
+        for run in itertools.islice(found, _RANKED):
+            data = tuple(run.data.params[name] for name in ("dataset", "dataset_digest", "split"))
+            boards.setdefault(data, []).append(run)
+    cards = [load_card(location.folder) for location in shipped().values() if location.folder] if boards else []
+    for (dataset, digest, split), runs in boards.items():
+        entries = sorted(map(_entry, runs), key=lambda entry: -entry.score)
+        validation = entries[0].metrics["validation"]
+        ours = next((card for card in cards if (card.datasets[card.dataset], card.split) == (digest, split)), None)
+        yield from models.leaderboard(
+            f"{dataset}, {split}", entries, metric_for(validation.positives, validation.windows), ours
+        )
+
+
+def _entry(run: MlflowRun) -> models.Entry:
+    tags, metrics, name = run.data.tags, run.data.metrics, _full_name(run.info.run_name, run.data.tags)
+    if pool := run.data.params["pool"]:
+        name += f", pooled with {pool}"
+    return models.Entry(
+        name,
+        short_name(tags.get(Tag.MODEL, "")),
+        tags[Tag.ARCH],
+        metrics.get("score", metrics["validation_score"]),
+        results.read_metrics(run),
+        metrics["windows_per_second"],
+        metrics.get("genome_recall"),
+    )
 
 
 def _full_name(name: str, tags: Mapping[str, str]) -> str:

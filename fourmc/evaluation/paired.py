@@ -21,6 +21,7 @@ _MOST_STEPS = 4096
 class Scored:
     scores: Scores
     thresholds: Sequence[float]  # One for each fold, or just one.
+    origin: str = ""  # Of another tool's scores: their column and cut-off, in words.
 
 
 class Difference(Record):

@@ -33,5 +33,5 @@ class SharedWindows:
     def digest(self) -> str:
         content = hashlib.sha256(self.examples.labels.tobytes() + self.units.tobytes())
         for each in self.models.values():
-            content.update(each.scores.tobytes() + np.array(each.thresholds).tobytes())
+            content.update(each.scores.tobytes() + np.array(each.thresholds).tobytes() + each.origin.encode())
         return content.hexdigest()

@@ -10,6 +10,7 @@ _FORMATS = {
     rb"PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|word/|xl/)": (
         "a Word or Excel file. Save a document as plain text. A workbook of windows needs a name that ends in .xlsx"
     ),
+    rb"PK\x03\x04.{26}mimetype.{0,99}opendocument": "an OpenDocument file. Save it as xlsx, CSV or plain text",
     rb"PK\x03\x04": "a zip archive. Unpack it with `unzip FILE`, and give the file inside",
     rb".{257}ustar[\x00 ]": "a tar archive. Unpack it with `tar xf FILE`, and give the file inside",
     rb"\x43\x27\x41\x1a": "a 2bit genome. Convert it with `twoBitToFa FILE genome.fa`",

@@ -1,6 +1,5 @@
-"""The sequences of a GenBank file."""
+"""The sequences of a GenBank file. Only the LOCUS, VERSION and ORIGIN sections matter to a scan."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +9,8 @@ from fourmc.errors import UserError
 from fourmc.formats.streams import name_of
 
 _START = re.compile(rb"(\xef\xbb\xbf)?\s*LOCUS[ \t]+\S+[ \t][^\r\n]*\b(bp|aa)\b")
+_LOCUS = re.compile(r"LOCUS\s+(?P<name_and_length>.*\d)\s+(?:bp|aa)\b(?P<rest>.*)")
+_VERSION = re.compile(r"VERSION\s+([A-Z]{1,6}_?[A-Z]{0,6}\d+\.\d+)(?:\s|$)")
 _REMEDY = "Repair it, or give the genome as FASTA."
 
 
@@ -25,16 +26,15 @@ def is_genbank(start: bytes) -> bool:
 
 
 def read_genbank(path: Path, text: Iterable[str]) -> Iterator[GenBankRecord]:
-    # The library passes over a last record that is cut short, so it is given one whole record at a time.
     lines: list[str] = []
     for number, line in enumerate(map(str.rstrip, text), start=1):
         if not lines:
             first_line = number
-        if line:
-            lines.append(line)
-        if line == "//":
-            yield _parse(path, first_line, lines)
+        if line == "//" and lines:
+            yield _parse(f"{name_of(path)}, line {first_line}", first_line, lines)
             lines = []
+        elif line:
+            lines.append(line)
     if lines:
         raise UserError(
             f"{name_of(path)}, line {first_line}: this GenBank record does not end with '//', so the file is "
@@ -42,18 +42,20 @@ def read_genbank(path: Path, text: Iterable[str]) -> Iterator[GenBankRecord]:
         )
 
 
-def _parse(path: Path, first_line: int, lines: list[str]) -> GenBankRecord:
-    import gb_io
-
-    place = f"{name_of(path)}, line {first_line}"
-    try:
-        (record,) = gb_io.load(io.BytesIO("\n".join([*lines, ""]).encode()))
-    except (RuntimeError, ValueError) as error:
-        raise UserError(f"{place}: this is not a GenBank record ({str(error)[:120]!r}). {_REMEDY}") from None
-    if record.name is None:
-        raise UserError(f"{place}: the LOCUS line needs a name, a space and a length in bp. {_REMEDY}")
-    if not record.sequence:
-        raise UserError(f"{place}: {record.name} has no sequence. Download it as 'GenBank (full)', or as FASTA.")
-    # NCBI's FASTA files, and so the calls made on them, name a sequence by its version. Editors write a dot there.
-    name = record.name if record.version in (None, "", ".") else str(record.version)
-    return GenBankRecord(name, bytes(record.sequence), record.circular, first_line)
+def _parse(place: str, first_line: int, lines: list[str]) -> GenBankRecord:
+    if not (locus := _LOCUS.match(lines[0].lstrip())):
+        raise UserError(f"{place}: the LOCUS line needs a name and a length in bp. {_REMEDY}")
+    origin = next((at for at, line in enumerate(lines) if line.startswith("ORIGIN")), len(lines))
+    sequence = "".join(lines[origin + 1 :]).encode().translate(None, b" \t0123456789")
+    if not sequence:
+        raise UserError(f"{place}: the record has no sequence. Download it as 'GenBank (full)', or as FASTA.")
+    # A long name runs into the length, as in Prokka's files, and only the sequence tells where it ends.
+    stated = locus["name_and_length"]
+    name = stated.removesuffix(str(len(sequence)))
+    if name == stated or re.search(r"\s\d+$", name):
+        raise UserError(
+            f"{place}: the record has {len(sequence):,} bases, and its LOCUS line says otherwise. {_REMEDY}"
+        )
+    # NCBI's FASTA files, and so the calls made on them, name a sequence by its accession and version.
+    versions = (found[1] for line in lines[:origin] if (found := _VERSION.match(line)))
+    return GenBankRecord(next(versions, name), sequence, "circular" in locus["rest"].lower(), first_line)

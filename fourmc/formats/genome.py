@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import itertools
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -10,10 +12,12 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from fourmc.errors import UserError
+from fourmc.formats import tables
 from fourmc.formats.genbank import is_genbank, read_genbank
 from fourmc.formats.records import fastq_error, refuse_protein
 from fourmc.formats.streams import as_text, name_of, open_bytes
-from fourmc.sequence import AMBIGUOUS, Codes, encode
+from fourmc.formats.workbooks import is_workbook
+from fourmc.sequence import AMBIGUOUS, WINDOW, Codes, encode
 
 BLOCK_BYTES = 1 << 20
 _LONGEST_HEADER = 1 << 20
@@ -43,10 +47,16 @@ def contig_name(header: str) -> str:
 
 
 def stream_genome(path: Path, block_bytes: int = BLOCK_BYTES) -> Iterator[Piece]:
-    """The contigs of a FASTA or GenBank file, in order."""
+    """The contigs of a FASTA or GenBank file, or the sequences of a table, in order."""
+    if is_workbook(path):
+        yield from _table_pieces(path, tables.workbook_rows(path, None))
+        return
     with open_bytes(path) as stream:
-        if is_genbank(stream.peek(1)):
+        top = stream.peek(1)[:_OPENING_BYTES]
+        if is_genbank(top):
             yield from _genbank_pieces(path, stream)
+        elif b">" not in top and (delimiter := tables.header_delimiter(top.decode(errors="replace").splitlines())):
+            yield from _table_pieces(path, tables.text_rows(path, as_text(stream), delimiter, None))
         else:
             yield from _fasta_pieces(path, stream, block_bytes)
 
@@ -65,6 +75,17 @@ def _genbank_pieces(path: Path, stream: BinaryIO) -> Iterator[Piece]:
         contig = _new_contig(path, record.line, record.name, seen)
         _require_bases(path, record.line, record.sequence)
         yield Piece(contig, encode(record.sequence), linear=not record.circular)
+
+
+def _table_pieces(path: Path, rows: Iterator[tables.Row]) -> Iterator[Piece]:
+    top = list(itertools.islice(rows, tables.HEADER_SEARCH_LINES))
+    if all(len(sequence) <= WINDOW for _, sequence, _, _ in top):
+        raise UserError(f"{name_of(path)} is a table of windows, not a genome. To score them, use `fourmc predict`.")
+    seen: set[str] = set()
+    for name, sequence, line, _ in itertools.chain(top, rows):
+        contig, bases = _new_contig(path, line, "_".join(name.split()), seen), sequence.encode()
+        _require_bases(path, line, bases)
+        yield Piece(contig, encode(bases.translate(None, _WHITE_SPACE)))
 
 
 def _fasta_pieces(path: Path, stream: io.BufferedReader, block_bytes: int) -> Iterator[Piece]:
@@ -141,8 +162,11 @@ def _not_fasta(path: Path, start: bytes) -> UserError:
     if start.startswith(b"##fileformat=VCF"):
         return UserError(f"{name_of(path)} is a VCF file, not a genome. Give a FASTA file in its place.")
     if start.startswith(b"##gff") or re.match(rb"[^\t\n]+\t\d+\t\d+\s", start):
-        return UserError(f"{name_of(path)} is a GFF or BED file, not a genome. Give a FASTA file in its place.")
+        return UserError(
+            f"{name_of(path)} is a GFF or BED file, not a genome. Give a FASTA file in its place. If it ends with the "
+            f"sequences, as Prokka's does, `sed '1,/^##FASTA/d' {shlex.quote(str(path))} > genome.fa` takes them out."
+        )
     return UserError(
         f"{name_of(path)} does not start with a '>' header, so it is not FASTA, and it is not GenBank. "
-        "Put one above each sequence. For a table or a list of windows, use `fourmc predict`."
+        "Put one above each sequence. For a list of windows, use `fourmc predict`."
     )

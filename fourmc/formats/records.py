@@ -111,10 +111,17 @@ def _records(path: Path, annotate: tables.Annotate | None, longest: int) -> Iter
 
 def _bare_records(path: Path, lines: Iterable[str], longest: int) -> Iterator[tables.Row]:
     filled = ((line, text) for line, text in enumerate(map(str.strip, lines), start=1) if text and text[0] != "#")
-    for number, (line, text) in enumerate(filled, start=1):
+    sequences = ((line, each) for line, text in filled for each in (_side_by_side(text) if " " in text else [text]))
+    for number, (line, text) in enumerate(sequences, start=1):
         if len(text) > longest:
             raise _genome_error(path, line, text)
         yield str(number), text, line, None
+
+
+def _side_by_side(text: str) -> list[str]:
+    """Joined, windows on one line would make sites that are in none of them."""
+    words = text.split()
+    return words if WINDOW in map(len, words) and all(map(str.isalpha, words)) else [text]
 
 
 def _fasta_records(path: Path, lines: Iterable[str], longest: int) -> Iterator[tables.Row]:

@@ -21,6 +21,7 @@ _TRUSTED_MODULES = (
     "sklearn.gaussian_process._gpc",
     "sklearn.gaussian_process.kernels",
     "sklearn.neural_network._stochastic_optimizers",
+    "sklearn.utils._bunch",
 )
 # How kernel machines, Gaussian processes and nearest neighbours keep their training rows, in ONNX and in scikit-learn.
 _OPERATORS_OVER_ROWS = {"SVMClassifier", "Scan", "CDist"}

@@ -28,13 +28,15 @@ def method(result: Json) -> str:
     return (
         f"{result['dataset']}, {result['part']}: {first['windows']:,} windows, {first['positives']:,} positive; "
         f"{first['split']}. The 95% intervals and p come from {result['method']}, and p has Holm's correction."
-    )
+    ) + "".join(f" The scores of {name} are {origin}." for name, origin in result.get("tables", {}).items())
 
 
 def model_table(result: Json) -> pd.DataFrame:
     short = short_names(result)
     return pd.DataFrame(
-        {"model": short[name]} | {each: with_interval(metrics, each) for each in _SHOWN}
+        {"model": short[name]}
+        | {each: with_interval(metrics, each) for each in _SHOWN}
+        | {"cut-off": f"{metrics['threshold']:.3g}"}
         for name, metrics in result["metrics"].items()
     )
 

@@ -27,7 +27,7 @@ def reliability(curves: Named, name: str = "reliability") -> Plot:
     caption = (
         "On the dashed line, a score equals the chance that the site is methylated; larger marks hold more windows."
     )
-    plot = Plot.new(name, caption, 5.2, 4)
+    plot = Plot.new(name, caption, 6.5, 4 + 0.2 * len(curves))
     (axes,) = plot.panels(1)
     axes.plot([0, 1], [0, 1], color="grey", linestyle="--")
     for label, curve in curves.items():
@@ -35,5 +35,5 @@ def reliability(curves: Named, name: str = "reliability") -> Plot:
         sizes = [8 * count**0.25 for count in curve["windows"]]
         axes.scatter(curve["mean_score"], curve["share_positive"], sizes, color=line.get_color())
     axes.set(xlabel="Mean score", ylabel="Share methylated")
-    axes.legend(fontsize="x-small")
+    plot.drawing.legend(loc="outside lower center", fontsize="x-small")
     return plot

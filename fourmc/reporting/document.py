@@ -34,6 +34,10 @@ class Chapter:
     blocks: list[Block] = field(default_factory=list)
 
 
+def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table != "").any()]
+
+
 def write_html(chapters: Sequence[Chapter], path: Path) -> None:
     """Self-contained: the plots are inside the page."""
     environment = jinja2.Environment(loader=jinja2.PackageLoader("fourmc.reporting", "."), autoescape=True)

@@ -6,16 +6,23 @@ from dataclasses import dataclass
 
 import pandas as pd
 import seaborn as sns
+from matplotlib.ticker import EngFormatter
 
 from fourmc.data.species import Target
 from fourmc.evaluation.contest import LEGEND, Contest
 from fourmc.models.card import Metrics, ModelCard
 from fourmc.models.worth import describe_worth
-from fourmc.reporting.document import Block, Heading
+from fourmc.reporting.document import Block, Heading, without_empty_columns
 from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import metrics_table, stringency_table
 
 _LEADERS = 10
+_RATE_OF = {
+    "real": "held-out real genome or, if its cut-offs were set on those and it is higher, on the validation negatives",
+    "simulated": "simulated DNA, or on the validation negatives if that is higher",
+    "methylome": "the held-out part of the methylome",
+    None: "the validation negatives",
+}
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,8 @@ def model_card(
     yield "Accuracy, MCC, F1, precision, recall and specificity hold only at the cut-off in their column."
     yield metrics_table(card.metrics)
     yield "A scan uses the default stringency unless it is given another."
-    yield stringency_table(card)
+    yield f"The false-positive rate is that on {_RATE_OF[card.background]}."
+    yield without_empty_columns(stringency_table(card))
     yield f"Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
     if card.lineage:
         yield f"It descends from {', then '.join(card.lineage)}."
@@ -70,31 +78,34 @@ def _quality(card: ModelCard) -> str:
     )
 
 
-def leaderboard(title: str, entries: Sequence[Entry], metric: str) -> Iterator[Block]:
-    """`entries` share their validation windows, and come best first."""
-    validation = entries[0].metrics["validation"]
+def leaderboard(title: str, entries: Sequence[Entry], metric: str, shipped: ModelCard | None) -> Iterator[Block]:
+    """`entries` are of one dataset, and come best first. `shipped` is a shipped model that was measured on it."""
     yield Heading(title)
     yield (
-        f"The score is the {metric.upper()} on {validation.windows:,} validation windows ({validation.split}) and, "
-        "for a model with folds, on its out-of-fold windows too. A trial has no test metrics. "
+        f"The score is the {metric.upper()} on the validation windows and, for a model with folds, on its out-of-fold "
+        "windows too, so compare models with and without folds by the validation column. A trial has no test metrics. "
         "Genome recall is the share of validation sites found while calling 1% of a held-out genome."
     )
-    yield pd.DataFrame(
-        {
-            "run": entry.name,
-            "model": entry.model,
-            "score": f"{entry.score:.4f}",
-            **{
-                f"{part} {metric.upper()}": entry.metrics[part].describe(metric) if part in entry.metrics else ""
-                for part in ("validation", "test")
-            },
-            "genome recall": "" if entry.genome_recall is None else f"{entry.genome_recall:.1%}",
-            "windows per second": f"{entry.windows_per_second:,.0f}",
-        }
+    rows = [
+        {"run": entry.name, "model": entry.model, "score": f"{entry.score:.4f}"}
+        | _figures(entry.metrics, metric, entry.genome_recall)
+        | {"windows per second": f"{entry.windows_per_second:,.0f}"}
         for entry in entries[:_LEADERS]
-    )
+    ]
+    if shipped:
+        rows.append({"run": "the shipped model"} | _figures(shipped.metrics, metric, shipped.genome_recall))
+    yield without_empty_columns(pd.DataFrame(rows).fillna(""))
     if len({entry.arch for entry in entries}) > 1:
         yield _speed(entries, metric)
+
+
+def _figures(metrics: Mapping[str, Metrics], metric: str, genome_recall: float | None) -> dict[str, str]:
+    return {
+        "validation windows": f"{metrics['validation'].windows:,}",
+        f"validation {metric.upper()}": metrics["validation"].describe(metric),
+        f"test {metric.upper()}": metrics["test"].describe(metric) if "test" in metrics else "",
+        "genome recall": "" if genome_recall is None else f"{genome_recall:.1%}",
+    }
 
 
 @styled
@@ -111,7 +122,7 @@ def _speed(entries: Sequence[Entry], metric: str) -> Plot:
     axes.set_ylim(min(lows) - room, max(highs) + room)
     # Whole powers of ten, which are the only ticks.
     axes.set_xlim(10 ** math.floor(math.log10(min(rates) / 1.1)), 10 ** math.ceil(math.log10(1.1 * max(rates))))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter("")
     sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1))
     return plot

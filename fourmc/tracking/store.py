@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from fourmc.tracking.library import Library
-from fourmc.tracking.runs import FINISHED, WITH_MODEL, Run, Runs
+from fourmc.tracking.runs import FINISHED, WITH_MODEL, MlflowRun, Run, Runs
 from fourmc.tracking.workspace import Workspace
 
-__all__ = ["FINISHED", "WITH_MODEL", "Run", "Store"]
+__all__ = ["FINISHED", "WITH_MODEL", "MlflowRun", "Run", "Store"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from fourmc.data.partition import Partition
 from fourmc.data.seen import HeldOutPart, Seen
 from fourmc.data.splits import split_kind
 from fourmc.errors import UserError
-from fourmc.evaluation.other_tools import score_from_table
+from fourmc.evaluation.other_tools import ScoreFile, score_from_table
 from fourmc.evaluation.paired import Scored
 from fourmc.evaluation.thresholds import reported_cutoff
 from fourmc.options import SplitKind
@@ -34,7 +34,7 @@ class Subject:
     """One of the things that are compared. A table has only its file, and a run may have no model."""
 
     name: str
-    file: Path | None = None
+    file: ScoreFile | None = None
     location: Location | None = None
     run_id: str = ""  # The run that holds its scores.
     arch: str = ""
@@ -48,7 +48,7 @@ class Subject:
     @classmethod
     def find(cls, store: Store, name: str) -> Self:
         if Path(name).is_file() or (name.lower().endswith(_TABLE_ENDINGS) and not Path(name).is_dir()):
-            return cls(name, file=Path(name))
+            return cls(name, file=ScoreFile(Path(name)))
         if not (run_id := _RUN.fullmatch(name)):
             return cls._of_model(store, name, locate(name))
         if not (run := store.find_run(run_id[1])):

@@ -22,6 +22,8 @@ _FASTA = f">example\n{_WINDOW}GGATCCAGGTTAACCGGTTGCAGCTGGCCATGGAATTCCCGGGATCTAGA
 
 
 async def _limited_body(request: Request) -> bytes:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise UserError("Send the file itself as the body, and not as a form: `curl --data-binary @FILE ADDRESS`.")
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:
         raise TooLargeError
     body = bytearray()

@@ -1,7 +1,8 @@
 """The models on offer: champions and shipped ones, and nothing that a request could name besides."""
 
+import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +25,8 @@ class Model:
     version: str  # Such as v3 for a champion, or shipped-0.2.0.
     source: str
     predictor: Predictor
+    # A deleted model's name and version can be given to another, and this tells the two apart.
+    identity: str = field(default_factory=secrets.token_hex)
 
 
 class Models:

@@ -5,7 +5,7 @@ import io
 import json
 from typing import Any
 
-from fourmc.errors import UserError
+from fourmc.errors import UserError, unknown
 
 _FORMS = ("inputs", "instances", "dataframe_split", "dataframe_records")
 _COLUMN = "sequence"
@@ -23,7 +23,11 @@ def read_payload(body: bytes, content_type: str) -> tuple[list[object], str | No
             rows = [dict(zip(rows["columns"], row, strict=False)) for row in rows["data"]]
         elif isinstance(rows, dict):
             rows = rows[_COLUMN]
-        stringency = (payload.get("params") or {}).get("stringency")
+        params = payload.get("params") or {}
+        for keys, known in ((payload, (form, "params")), (params, ("stringency",))):
+            for key in keys.keys() - known:
+                raise unknown("key", key[:100], known)
+        stringency = params.get("stringency")
         return list(map(_window, rows if isinstance(rows, list) else [rows])), stringency and str(stringency)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
         raise UserError(

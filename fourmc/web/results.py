@@ -40,7 +40,9 @@ class Results:
 
     def compute(self, model: Model, content: bytes, query: ScanQuery) -> Result:
         provenance = Provenance.of(model, query.stringency, content, query.name)
-        key = hmac.digest(self._secret, repr((provenance, query.circular)).encode(), "sha256")[:12].hex()
+        key = hmac.digest(self._secret, repr((model.identity, provenance, query.circular)).encode(), "sha256")[
+            :12
+        ].hex()
         with self._one_at_a_time:
             if key not in self._kept:
                 rows = score_upload(model, content, query)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 View = Literal["curves", "mutagenesis", "attributions", "attention", "umap"]
 Metric = Literal["auc", "ap", "acc", "mcc", "f1", "precision", "recall", "specificity"]
 KeepOverlap = Annotated[bool, Option("Keep the windows that overlap a model's training, as papers do.")]
+_CUTOFF = "The score from which the tool calls a site. Default: 0.5 for probabilities, and 0 for log-odds."
 
 
 @command
@@ -28,6 +29,8 @@ def evaluate(
     dataset: Annotated[str | None, o.DATASET] = None,
     *,
     scores: Annotated[File | None, input_file("In place of a model, another tool's table of scores.")] = None,
+    score_column: Annotated[str | None, Option("That table's column with the probability of methylation.")] = None,
+    cutoff: Annotated[float | None, Option(_CUTOFF)] = None,
     keep_overlap: KeepOverlap = False,
     whole: Annotated[bool, Option("Use every window, not only the test part.")] = False,
     rerun: o.Rerun = False,
@@ -40,13 +43,16 @@ def evaluate(
         >>> workflows.evaluate("E.coli", "lin2017/E.coli").metrics["test"].describe("auc")
     """
     from fourmc.commands.evaluate import evaluate, evaluate_scores
+    from fourmc.evaluation.other_tools import ScoreFile
     from fourmc.tracking.session import open_session
 
     if dataset is None or (model is None) == (scores is None):
         raise UserError("Give --dataset, and either --model or --scores.")
+    if scores is None and (score_column or cutoff is not None):
+        raise UserError("--score-column and --cutoff are for a table of --scores. A model has its own cut-offs.")
     with open_session(rerun=rerun) as session:
         if scores is not None:
-            return evaluate_scores(session, Path(scores), dataset, whole, keep_overlap)
+            return evaluate_scores(session, ScoreFile(Path(scores), score_column, cutoff), dataset, whole, keep_overlap)
         return evaluate(session, os.fspath(model or ""), dataset, whole, keep_overlap)
 
 
@@ -62,6 +68,8 @@ def compare(
         Literal["test", "validation", "cv"] | None, Option("Default: cv for untested runs with folds, or else test.")
     ] = None,
     metric: Annotated[Metric | None, Option("Default: auc, or ap where positives are rare.")] = None,
+    score_column: Annotated[tuple[str, ...], Option("A table's column of scores. Once, or once for each table.")] = (),
+    cutoff: Annotated[tuple[float, ...], Option(f"{_CUTOFF} Once, or once for each table.")] = (),
     keep_overlap: KeepOverlap = False,
     output: Annotated[File | None, output_path("A folder for the tables, as CSV, and the plot.")] = None,
     format: o.Format = "png",
@@ -79,7 +87,16 @@ def compare(
     from fourmc.tracking.session import open_session
 
     with open_session(rerun=rerun) as session:
-        comparison = compare(session, [os.fspath(each) for each in models], dataset, part, metric, keep_overlap)
+        comparison = compare(
+            session,
+            [os.fspath(each) for each in models],
+            dataset=dataset,
+            part=part,
+            metric=metric,
+            overlap=keep_overlap,
+            columns=score_column,
+            cutoffs=cutoff,
+        )
     if output:
         write_files(comparison, Path(output), format)
     return comparison

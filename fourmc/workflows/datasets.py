@@ -60,6 +60,7 @@ def import_dataset(
     table: Annotated[
         File | None, input_file("Both kinds: a table with labels, or FASTA with them in its headers.")
     ] = None,
+    test_table: Annotated[File | None, input_file("With --table: a published test part, in the same form.")] = None,
     split_column: Annotated[str | None, Option("The column that says train or test. Default: split.")] = None,
     crop: Annotated[bool, Option("Keep the central 41 bases of longer windows.")] = False,
     calls: Annotated[Files | None, CALLS] = None,

@@ -73,8 +73,8 @@ def test_the_real_genbank_file_is_named_as_its_fasta_is(mirror):
     ("content", "cause"),
     [
         (TWO[: TWO.index("insert") + 20], "truncated"),
-        (TWO.replace("504 bp", "900 bp"), "line 1: this is not a GenBank record"),
-        (TWO.replace("insert 304", "insert304"), "LOCUS line"),
+        (TWO.replace("504 bp", "900 bp"), "line 1: the record has 504 bases"),
+        (TWO.replace("insert 304 bp", "insert"), "LOCUS line"),
         (TWO[: TWO.index("ORIGIN")] + "//\n", "no sequence"),
         (TWO + TWO, "used twice"),
         (">rna\n" + RING.replace("T", "U"), "line 2: .*RNA"),

@@ -5,10 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 
 from fourmc.data.dataset import Labels
+from fourmc.errors import UserError
 from fourmc.features.encodings import Features
 from fourmc.models.estimators import Estimator, Graph, estimator_logits
 from fourmc.models.heads import Head
@@ -19,8 +21,18 @@ _TOLERANCE = 0.01  # In log-odds. A graph computes in single precision.
 
 def fit_estimator(estimator: Any, features: Features, labels: Labels, seed: int) -> Head:
     """As an ONNX graph where that gives the classifier's own scores, and else as the classifier itself."""
+    if not is_classifier(estimator):
+        raise UserError(f"`build` gave a {type(estimator).__name__}, which is no classifier. Return one that is.")
     unseeded = [name for name, value in estimator.get_params().items() if _is_unset_seed(name, value)]
-    estimator.set_params(**dict.fromkeys(unseeded, seed)).fit(features, labels.astype(np.int64))
+    try:
+        estimator.set_params(**dict.fromkeys(unseeded, seed)).fit(features, labels.astype(np.int64))
+    except ValueError as error:
+        if "negative" not in str(error).lower():
+            raise
+        raise UserError(
+            "fourmc centres each column on zero, and this classifier takes no negative values. Build it as "
+            "make_pipeline(MinMaxScaler(clip=True), ...)."
+        ) from error
     # Each column is shuffled apart. On its own training rows, a classifier that memorises them would prove nothing.
     sample = np.random.default_rng(0).permuted(features[:: 1 + len(features) // _CHECKED_ROWS], axis=0)
     # The converter and ONNX Runtime refuse with errors of many types.

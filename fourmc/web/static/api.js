@@ -52,4 +52,5 @@ async function showRequests() {
   }
 }
 
+byId("back").search = location.search;
 showingErrors("error", showRequests)();

@@ -5,8 +5,19 @@ import { byId } from "./drawing.js";
 const [text, chooser] = [byId("text"), byId("file")];
 const DRAFT = `draft of ${location.pathname}`;
 
-// Counts the changes to the input, so that a result can tell that it is of an earlier one.
+const SCANNED = `result of ${location.pathname}`;
+
+// Counts the changes to the input, so that one during a scan is noticed.
 export let edits = 0;
+// The result that the input now shown has given, if any.
+let scanned;
+
+export const noteScan = (id, editsThen) => (scanned = edits === editsThen ? id : undefined);
+
+export function inputStatus(resultId) {
+  if (!text.value.trim() && !chooser.files.length) return "none";
+  return scanned === resultId ? "same" : "other";
+}
 
 function showChoice() {
   byId("forget").hidden = !chooser.files.length;
@@ -20,12 +31,15 @@ function forgetFile() {
 
 function noteChange() {
   edits++;
+  scanned = undefined;
   showChoice();
 }
 
 function saveDraft() {
   try {
     sessionStorage.removeItem(DRAFT);
+    // A reload forgets a chosen file, and the text that it leaves is not what was scanned.
+    sessionStorage.setItem(SCANNED, chooser.files.length ? "" : scanned);
     sessionStorage.setItem(DRAFT, text.value);
   } catch {
     // The browser has no room for this much text, or keeps none. Only a reload would miss it.
@@ -53,7 +67,7 @@ export function exampleInput() {
   const lines = Array.from({ length: 100 }, () => Array.from({ length: 70 }, base).join(""));
   const body = [">simulated random sequence", ...lines].join("\n");
   if (!text.value.trim() && !chooser.files.length) text.value = body;
-  return { body, name: "simulated-example.fa" };
+  return { body, name: "simulated-example.fa", isAside: text.value !== body || chooser.files.length > 0 };
 }
 
 text.oninput = forgetFile;
@@ -66,6 +80,7 @@ byId("forget").onclick = () => {
 addEventListener("pagehide", saveDraft);
 try {
   text.value ||= sessionStorage.getItem(DRAFT) ?? "";
+  scanned = sessionStorage.getItem(SCANNED);
 } catch {
   // The browser keeps nothing for this page.
 }

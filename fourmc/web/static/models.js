@@ -41,11 +41,13 @@ export async function loadModels() {
   models = listed;
   const wanted = before?.species ?? listedName(recalled().model);
   const label = ({ species, error }) => (error ? `${species} (unavailable)` : species);
-  byId("model").replaceChildren(...models.map((each) => element("option", { value: each.species }, label(each))));
-  const now = models.find(({ species }) => species === wanted) ?? models.find(({ card }) => card) ?? models[0];
-  byId("model").value = now.species;
-  if (wanted && wanted !== now.species) {
-    notify(`There is no model for ${wanted}, so ${now.species} is chosen.`);
+  const options = models.map((each) => element("option", { value: each.species }, label(each)));
+  // Another species' model gives calls that look as good and mean nothing, so none is chosen for the user.
+  byId("model").replaceChildren(element("option", { value: "", disabled: "" }, "Choose a species"), ...options);
+  const now = models.find(({ species }) => species === wanted);
+  byId("model").value = now?.species ?? "";
+  if (!now) {
+    if (wanted) notify(`There is no model for ${wanted}.`);
   } else if (before?.card && now.card && before.version !== now.version) {
     notify(`The model for ${wanted} has changed from ${before.version} to ${now.version}. The card shows the new one.`);
   }
@@ -62,6 +64,10 @@ const notify = (sentence) => byId("notice").append(`${sentence} `);
 
 function showModel(wanted) {
   const model = chosenModel();
+  if (!model) {
+    byId("stringency").replaceChildren();
+    return byId("card").replaceChildren(element("p", {}, "Choose a species to see its model."));
+  }
   const { card } = model;
   byId("mark").textContent = card?.mark ?? "methylation";
   const describe = ([name, each]) =>

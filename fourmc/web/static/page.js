@@ -3,21 +3,20 @@
 import { recalled, remember } from "./address.js";
 import { api, showingErrors } from "./client.js";
 import { byId, isEnabled, setEnabled } from "./drawing.js";
-import { chosenInput, edits, exampleInput } from "./input.js";
+import { chosenInput, edits, exampleInput, inputStatus, noteScan } from "./input.js";
 import { chooseModel, chosenModel, loadModels } from "./models.js";
 import { compareWithForm, hideResult, showResult } from "./result.js";
 
 const REFRESH_MILLISECONDS = 15_000;
 const MODEL_REPLACED = 409;
-
-let scannedEdits = 0;
+const EXAMPLE_MODEL = "E.coli";
 
 function settings() {
   const { species, version } = chosenModel() ?? {};
   return { species, version, stringency: byId("stringency").value, circular: byId("circular").checked };
 }
 
-const compare = () => compareWithForm(settings(), edits === scannedEdits);
+const compare = () => compareWithForm(settings(), inputStatus(recalled().result));
 
 function setStatus(text) {
   byId("status").textContent = text;
@@ -34,12 +33,13 @@ async function findSites(readInput) {
   setStatus("Scanning…");
   try {
     if (!chosenModel()) await loadModels();
+    if (!chosenModel()) throw new Error("Choose the model of your species.");
     const { species, ...query } = settings();
-    const { body, name } = await readInput();
+    const { body, name, isAside } = await readInput();
     const sentEdits = edits;
     remember({ model: species });
     const result = await api(`models/${encodeURIComponent(species)}/scans`, { ...query, name }, { method: "POST", body });
-    scannedEdits = sentEdits;
+    if (!isAside) noteScan(result.id, sentEdits);
     await showResult(result);
     byId("notice").textContent = "";
     compare();
@@ -59,6 +59,7 @@ async function restore() {
   try {
     await loadModels();
     if (state.result) await showResult(await api(`scans/${encodeURIComponent(state.result)}`), state);
+    else hideResult();
     compare();
   } catch (error) {
     if (error.status === 400) hideResult();
@@ -72,7 +73,13 @@ byId("form").onsubmit = showingErrors("error", (event) => {
   event.preventDefault();
   return findSites(chosenInput);
 });
-byId("example").onclick = showingErrors("error", () => findSites(exampleInput));
+byId("example").onclick = showingErrors("error", () => {
+  if (!chosenModel()) {
+    byId("model").value = EXAMPLE_MODEL;
+    chooseModel();
+  }
+  return findSites(exampleInput);
+});
 byId("model").onchange = chooseModel;
 byId("stringency").onchange = () => remember({ stringency: byId("stringency").value });
 byId("circular").onchange = () => remember({ circular: byId("circular").checked });
@@ -82,4 +89,5 @@ byId("form").onchange = byId("form").oninput = compare;
 const refreshQuietly = () => document.hidden || refreshModels().catch(() => {});
 setInterval(refreshQuietly, REFRESH_MILLISECONDS);
 document.addEventListener("visibilitychange", refreshQuietly);
+addEventListener("popstate", showingErrors("error", restore));
 showingErrors("error", restore)();

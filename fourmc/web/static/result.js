@@ -34,14 +34,19 @@ export function hideResult() {
   remember({ result: null });
 }
 
-export function compareWithForm(form, isSameInput) {
+export function compareWithForm(form, input) {
   if (!result) return;
-  const { species, version, stringency } = result.provenance;
+  const { species, version, stringency, input_name: name } = result.provenance;
   const isSameModel = species === form.species && version === form.version && stringency === form.stringency;
   const isSameTopology = result.kind === "windows" || result.circular === form.circular;
   const origin = isSameModel ? "the earlier input" : `${species} ${version} at ${stringency} stringency`;
-  const notice = `These results and their downloads are still those of ${origin}. Press Find sites to update them.`;
-  const text = isSameModel && isSameTopology && isSameInput ? "" : notice;
+  const advice = {
+    same: "Press Find sites to update them.",
+    other: `Find sites would scan the input that is now above${name ? `, and not ${name}` : ""}.`,
+    none: `To update them, give ${name ?? "the input"} again.`,
+  }[input];
+  const notice = `These results and their downloads are still those of ${origin}. ${advice}`;
+  const text = isSameModel && isSameTopology && input !== "other" ? "" : notice;
   // A screen reader would read out even the same text again.
   if (text !== byId("outdated").textContent) byId("outdated").textContent = text;
 }

@@ -118,6 +118,9 @@ function scoredRow(cells, window, title) {
       "would raise the score, and one below would lower it.";
     byId("logo-figure").hidden = false;
     byId("logo-figure").scrollIntoView({ block: "nearest" });
+    // A narrow screen shows part of the logo, and the bases that matter are around the middle.
+    const frame = byId("logo").parentElement;
+    frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2;
     for (const each of row.parentElement?.rows ?? []) each.classList.toggle("chosen", each === row);
   });
   return row;
