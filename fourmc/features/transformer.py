@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import InputTags, Tags, TransformerTags
 
 from ..errors import UserError
 from ..sequence import parse_windows, presumed_mark
@@ -18,11 +18,11 @@ class Encoder(TransformerMixin, BaseEstimator):
     def __init__(self, encoding: str = "binary") -> None:
         self.encoding = encoding
 
-    def fit(self, sequences: Iterable[str], y: object = None) -> Self:  # noqa: ARG002
+    def fit(self, X: Iterable[str], y: object = None) -> Self:  # noqa: ARG002
         return self
 
-    def transform(self, sequences: Iterable[str]) -> Features:
-        texts = np.ravel(np.asarray(sequences, object)).tolist()
+    def transform(self, X: Iterable[str]) -> Features:
+        texts = np.ravel(np.asarray(X, object)).tolist()
         parsed = parse_windows(texts, presumed_mark(texts))
         for index, note in parsed.notes.items():
             raise UserError(f"Window {index + 1} cannot be encoded: {note}.")
@@ -34,4 +34,6 @@ class Encoder(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
+        tags.input_tags = InputTags(one_d_array=True, two_d_array=False, string=True)
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
         return tags

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import ClassifierTags, InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 from typing_extensions import override
 
@@ -79,6 +80,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The likelier class of each window."""
         is_site = self.decision_function(X) > 0
         return self.classes_[is_site.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = InputTags(one_d_array=True, two_d_array=False, string=True)
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
 
     def to_keras(self) -> Any:
         """The fitted network, from one-hot windows of shape (n, 41, 4) to a logit."""

@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+from sklearn.utils import estimator_checks
 
 import fourmc
 from fourmc import UserError, workflows
@@ -54,3 +61,49 @@ def test_training_takes_a_table_and_keeps_its_test_rows(store):
 def test_to_keras_gives_the_network_that_scores():
     predictor, windows = motif_predictor(), random_windows(20)
     assert np.ravel(predictor.to_keras()(one_hot(windows))) == pytest.approx(predictor.scorer.logits(windows), abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:Can't test estimator")
+@pytest.mark.parametrize("estimator", [fourmc.Classifier("sgd"), fourmc.Encoder()], ids=["Classifier", "Encoder"])
+def test_scikit_learns_checks_that_need_no_numeric_input_pass(estimator):
+    estimator_checks.check_estimator(estimator)
+    for check in (
+        "check_estimator_tags_renamed",
+        "check_valid_tag_types",
+        "check_estimator_repr",
+        "check_no_attributes_set_in_init",
+        "check_parameters_default_constructible",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_mixin_order",
+    ):
+        getattr(estimator_checks, check)(type(estimator).__name__, estimator)
+
+
+class Own(fourmc.ClassifierSettings):
+    kind: str = "voting"
+    encoding: str = "binary"
+
+    def build(self):
+        pair = [("a", LogisticRegression()), ("b", RandomForestClassifier(5))]
+        return {
+            "voting": VotingClassifier(pair, voting="soft"),
+            "stacking": StackingClassifier([pair[0], ("b", SVC())], cv=2),
+            "bayes": MultinomialNB(),
+            "scaled bayes": make_pipeline(MinMaxScaler(clip=True), MultinomialNB()),
+            "regressor": LinearRegression(),
+        }[self.kind]
+
+
+@pytest.mark.parametrize("kind", ["voting", "stacking", "scaled bayes"])
+def test_ordinary_classifiers_train(kind):
+    train, test = as_table(planted_examples(300)), as_table(planted_examples(200, seed=5))
+    assert fourmc.Classifier(Own, {"kind": kind}).fit(train, train["label"]).score(test, test["label"]) > 0.75
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("bayes", r"MinMaxScaler\(clip=True\)"), ("regressor", "no classifier")])
+def test_what_cannot_train_is_told_why(kind, cause):
+    table = as_table(planted_examples(100))
+    with pytest.raises(UserError, match=cause):
+        fourmc.Classifier(Own, {"kind": kind}).fit(table, table["label"])
