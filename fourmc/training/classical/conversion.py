@@ -24,8 +24,11 @@ def fit_estimator(estimator: Any, features: Features, labels: Labels, seed: int)
     if not is_classifier(estimator):
         raise UserError(f"`build` gave a {type(estimator).__name__}, which is no classifier. Return one that is.")
     unseeded = [name for name, value in estimator.get_params().items() if _is_unset_seed(name, value)]
+    # A vote converts to ONNX only without this, which changes no score.
+    flattening = [name for name in estimator.get_params() if name.endswith("flatten_transform")]
+    estimator.set_params(**dict.fromkeys(unseeded, seed), **dict.fromkeys(flattening, False))
     try:
-        estimator.set_params(**dict.fromkeys(unseeded, seed)).fit(features, labels.astype(np.int64))
+        estimator.fit(features, labels.astype(np.int64))
     except ValueError as error:
         if "negative" not in str(error).lower():
             raise

@@ -20,6 +20,7 @@ from fourmc.evaluation.metrics import log_loss, ranking_score
 from fourmc.models.scorer import Logits, Scorer
 from fourmc.sequence import BASES, WINDOW, Windows, one_hot
 from fourmc.training.architecture import DivergedError, Epoch, FitJob, Fitted, Settings, require_finite
+from fourmc.training.neural.checking import require_logit
 from fourmc.training.neural.runtime import keras, pinned_keras, tf
 
 INPUT_SHAPE = (WINDOW, len(BASES))
@@ -108,8 +109,7 @@ class NetworkSettings(Settings):
 
     def restore(self, scorer: Any) -> keras.Model:
         """The Keras model again, from what `fit` exported."""
-        with pinned_keras():
-            model = _checked(self.build(), type(self).__name__)
+        model = _built(self)
         with np.load(io.BytesIO(scorer.weights)) as arrays:
             model.set_weights(list(arrays.values()))
         return model
@@ -122,8 +122,7 @@ class NetworkSettings(Settings):
     def fit_stages(self, stages: list[Stage], job: FitJob) -> FittedNetwork:
         keras.backend.clear_session(free_memory=False)
         keras.utils.set_random_seed(job.seed)
-        with pinned_keras():
-            fitted = FittedNetwork(_checked(self.build(), type(self).__name__))
+        fitted = FittedNetwork(_built(self))
         if job.initial_weights:
             fitted.model.set_weights(job.initial_weights)
         plan = [self.epochs] + [math.ceil(_LATER_EPOCHS * self.epochs)] * (len(stages) - 1)
@@ -142,16 +141,11 @@ class NetworkSettings(Settings):
         return fitted
 
 
-def _checked(model: keras.Model, name: str) -> keras.Model:
-    """A probability in place of the logit would train without complaint, and badly."""
-    if not isinstance(model, keras.Model):
-        raise UserError(f"{name}.build must return a keras.Model, not a {type(model).__name__}.")
-    if hasattr(model, "outputs"):
-        shapes, activation = [each.shape[1:] for each in model.outputs], getattr(model.layers[-1], "activation", None)
-    else:  # A subclassed model has no weights until it is called, and its layers are in no known order.
-        shapes, activation = [np.shape(model(np.zeros((1, *INPUT_SHAPE), np.float32)))[1:]], None
-    if shapes != [(1,)] or activation in (keras.activations.sigmoid, keras.activations.softmax):
-        raise UserError(f"The network of {name} must give one logit a window. End it with Dense(1), and no activation.")
+def _built(settings: NetworkSettings) -> keras.Model:
+    with pinned_keras():
+        model = settings.build()
+    if not type(settings).build.__module__.startswith("fourmc."):
+        require_logit(model, type(settings).__name__)
     return model
 
 
