@@ -12,7 +12,16 @@ from fourmc import __version__
 
 _PACKAGE = Path(__file__).parent
 # The code that can change any model or metric. A command's own module, and what else it names, count for it alone.
-_FITTING_CODE = ("sequence.py", "data", "evaluation", "features", "models", "search", "training")
+_FITTING_CODE = (
+    "sequence.py",
+    "data",
+    "evaluation",
+    "features",
+    "models",
+    "search",
+    "training",
+    "tracking/fine_tune.py",
+)
 _COMMENT = re.compile(r"(^|\s)\s*# .*$", re.MULTILINE)
 
 

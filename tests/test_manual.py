@@ -22,10 +22,8 @@ from tests.processes import MLFLOW, ROOT, run
 from tests.toys import planted_dataset, planted_examples, random_sequence, train_quickly, write_fasta
 
 # The cluster's page needs other machines, and has tests of its own.
-PAGES = [
-    "README.md",
-    *(f"docs/{name}.md" for name in ("own-data", "predict", "python", "reference", "search", "serve", "tutorial")),
-]
+MANUAL = ("motifs", "own-data", "predict", "python", "reference", "search", "serve", "tutorial")
+PAGES = ["README.md", *(f"docs/{name}.md" for name in MANUAL)]
 CAPS = {"epochs": 1, "filters": 4, "lstm_size": 2, "dense_units": 4, "windows": 500, "trees": 5}
 
 

@@ -29,7 +29,12 @@ def list_datasets(as_json: Json = False) -> None:
 
 @app.command()
 def fetch(dataset: Annotated[str, typer.Argument(help=DATASET.help)]) -> None:
-    """Download a benchmark, and check it."""
+    """Download a benchmark, or an example methylome such as methylomes/mbovis, and check it."""
+    if dataset.startswith("methylomes/"):
+        from fourmc.data.example_methylomes import fetch_methylome
+
+        print(*fetch_methylome(dataset), sep="\n")
+        return
     fetched = _library().load(dataset)
     print(f"{fetched.name}: {len(fetched.examples):,} windows, digest {fetched.digest}")
 

@@ -1,7 +1,6 @@
 """Commands that fit models."""
 
 import inspect
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -10,7 +9,7 @@ import typer
 
 from fourmc import workflows
 from fourmc.cli.building import Call, Json, command
-from fourmc.cli.display import print_import, print_json, print_promotion, print_result, say, scan_summary
+from fourmc.cli.display import print_json, print_promotion, print_result, say
 
 app = typer.Typer()
 
@@ -64,21 +63,6 @@ def distil(call: Call, as_json: Json = False) -> None:
 @command(app, workflows.cv)
 def cv(call: Call, as_json: Json = False) -> None:
     print_result(call(), as_json)
-
-
-@command(app, workflows.methylome)
-def methylome(call: Call) -> None:
-    with resumable():
-        result = call()
-    print_import(result.imported, as_json=False)
-    promotion = result.pipeline.promotion
-    print(f"The champion of {promotion.target} is {promotion.champion}.")
-    if (own := result.pipeline.model) != promotion.champion:
-        command = shlex.join(["fourmc", "promote", "--species", str(promotion.target), "--model", own])
-        print(f"It is of other data. These results are from this dataset's model, which `{command}` makes champion.")
-    print(result.pipeline.verdict)
-    print_result(result.pipeline, as_json=False)
-    say(f"{scan_summary(result.scan)}\nWrote {result.report}")
 
 
 def _print_space(call: Call) -> None:

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from fourmc import __version__, progress
-from fourmc.cli import analysis, data, fitting, registry, scoring
+from fourmc.cli import analysis, data, fitting, methylomes, registry, scoring
 from fourmc.cli.parsing import take_debug
 from fourmc.errors import UserError, without_credentials
 
@@ -25,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (scoring, fitting, registry, analysis):
+for commands in (scoring, fitting, methylomes, registry, analysis):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 

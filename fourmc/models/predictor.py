@@ -1,9 +1,8 @@
 """The one object that scores windows, for the CLI, Python, the servers and the scanner alike."""
 
-import importlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,17 +102,6 @@ class Predictor:
         calls = pd.arrays.BooleanArray(result.calls, mask=np.isnan(result.scores))
         index = sequences.index if isinstance(sequences, pd.Series | pd.DataFrame) else None
         return pd.DataFrame({"score": result.scores, "call": calls, "note": notes}, index)
-
-    def to_keras(self, arch: str | type | None = None, member: int | None = None) -> Any:
-        """The network as a Keras model, from one-hot windows of shape (n, 41, 4) to an uncalibrated logit.
-
-        A model that averages several networks needs `member`, from 0. An architecture of your own needs `arch`.
-
-        Example:
-            >>> fourmc.load("E.coli").to_keras().summary()
-        """
-        # By name, since a served model carries this file without the code that trains.
-        return importlib.import_module("fourmc.training.restoring").to_keras(self, arch, member)
 
 
 def _as_list(sequences: Iterable[object]) -> list[object]:

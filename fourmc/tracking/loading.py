@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from fourmc.data.species import Target, catalogue_species
 from fourmc.errors import UserError, unknown
@@ -56,7 +56,23 @@ class Location:
         return self.model or resolve_uri(store, self.name)
 
 
-def load(model: str | os.PathLike[str]) -> Predictor:
+class LoadedPredictor(Predictor):
+    """What `fourmc.load` returns. A served model is a plain `Predictor`, since it carries no code that trains."""
+
+    def to_keras(self, arch: str | type | None = None, member: int | None = None) -> Any:
+        """The network as a Keras model, from one-hot windows of shape (n, 41, 4) to an uncalibrated logit.
+
+        A model that averages several networks needs `member`, from 0. An architecture of your own needs `arch`.
+
+        Example:
+            >>> fourmc.load("E.coli").to_keras().summary()
+        """
+        from fourmc.training.restoring import to_keras
+
+        return to_keras(self, arch, member)
+
+
+def load(model: str | os.PathLike[str]) -> LoadedPredictor:
     """Load a model for scoring.
 
     `model` is `SPECIES` or `SPECIES:MARK` (its champion in the workspace, or else its shipped model), the same after
@@ -65,7 +81,8 @@ def load(model: str | os.PathLike[str]) -> Predictor:
     Example:
         >>> fourmc.load("C.elegans").predict(["ACGTACGTACGTACGTACGTCGTCAGTCAGTCAGTCAGTCA"])
     """
-    return announced(locate(model))
+    predictor = announced(locate(model))
+    return LoadedPredictor(predictor.scorer, predictor.card)
 
 
 def announced(location: Location) -> Predictor:

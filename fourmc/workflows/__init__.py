@@ -8,7 +8,7 @@ from fourmc.workflows.analysis import compare, evaluate, explain, report, select
 from fourmc.workflows.datasets import audit, export_dataset, import_dataset, methylome, motifs
 from fourmc.workflows.experiments import run
 from fourmc.workflows.fitting import cv, distil, pipeline, search, search_space, train
-from fourmc.workflows.pretraining import pretrain, ship
+from fourmc.workflows.pretraining import other_species, pretrain, ship
 from fourmc.workflows.registry import clean, export, import_model, models, promote
 from fourmc.workflows.scoring import encode, predict, scan, variants
 
@@ -28,6 +28,7 @@ __all__ = [
     "methylome",
     "models",
     "motifs",
+    "other_species",
     "pipeline",
     "predict",
     "pretrain",

@@ -34,7 +34,7 @@ def test_training_a_network_prints_no_library_chatter(store):
         "--folds",
         0,
     )
-    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Study", "Trial", "Trial", "Best:", "Run"]
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Study", "Trial", "Trial", "The", "Best:", "Run"]
 
 
 def test_predict_keeps_every_row_in_order_and_names_as_text(bundle, cli):

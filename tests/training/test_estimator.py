@@ -16,7 +16,7 @@ import fourmc
 from fourmc import UserError, workflows
 from fourmc.data.dataset import Examples
 from fourmc.sequence import decode, one_hot
-from tests.toys import motif_predictor, planted_examples, random_windows
+from tests.toys import planted_examples, random_windows
 
 
 def as_table(examples):
@@ -58,8 +58,8 @@ def test_training_takes_a_table_and_keeps_its_test_rows(store):
         workflows.train(table.assign(label=table["label"] + 1))
 
 
-def test_to_keras_gives_the_network_that_scores():
-    predictor, windows = motif_predictor(), random_windows(20)
+def test_to_keras_gives_the_network_that_scores(bundle):
+    predictor, windows = fourmc.load(bundle), random_windows(20)
     assert np.ravel(predictor.to_keras()(one_hot(windows))) == pytest.approx(predictor.scorer.logits(windows), abs=1e-3)
 
 

@@ -74,7 +74,7 @@ def test_the_keyboard_alone_reaches_everything(page):
 def test_the_page_works_under_a_prefix(tab, proxied):
     addresses = []
     tab.on("request", lambda request: addresses.append(request.url))
-    tab.goto(proxied)
+    tab.goto(f"{proxied}?model=E.coli")
     submit(tab, two_contigs())
     before = rows_of(tab)
     tab.reload()

@@ -128,7 +128,7 @@ def test_scores_as_people_save_them(text):
         ("sequence,label\nAC,1\n", "not a table of scores"),
         ("sequence,score\nAC,0.5\nGT,high\n", "line 3: the score is 'high'"),
         ("sequence,score\nAC,0,5\n", "line 2: there are more cells"),
-        ("sequence,prob,logit\nAC,0.5,0\n", "both 'prob' and 'logit'"),
+        ("sequence,prob,logit\nAC,0.5,0\n", "'prob' and 'logit' could be meant as the scores"),
     ],
 )
 def test_a_bad_table_of_scores_names_its_cause(text, cause):

@@ -68,9 +68,10 @@ def test_no_conclusion_is_judged_on_a_row_that_is_short_of_the_paper(store):
 
 def test_a_misspelt_setting_stops_the_experiment_before_any_cell(store):
     Path("toy.yaml").write_text(EXPERIMENT.replace("arch: sgd}", "arch: sgd, sead: 1}"))
+    before = len(list(store.runs({})))
     with pytest.raises(UserError, match=r"toy\.yaml, Rows: Unknown setting 'sead'\. Did you mean seed"):
         workflows.run("toy.yaml")
-    assert not list(store.runs({}))
+    assert len(list(store.runs({}))) == before
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "experiments").glob("*.yaml")), ids=lambda path: path.stem)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
+from fourmc.data.imports import write_dataset
 from fourmc.tracking.library import Library
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
@@ -110,7 +111,8 @@ def test_a_full_disk_leaves_no_part_of_an_output(bundle, folder):
 
 
 def test_a_full_disk_leaves_no_part_of_a_store(folder):
-    Library().add(planted_dataset())
+    (folder / "datasets").mkdir()
+    write_dataset(planted_dataset(), folder / "datasets" / "toy.npz")
     done = run(*FOURMC, "train", "--dataset", "toy", "--arch", "sgd", status=1, preexec_fn=without_room(200_000))
     assert re.match("Error: The store failed: .*Free some disk space", done.stderr)
     assert not Path("mlflow.db").exists()
