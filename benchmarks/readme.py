@@ -1,6 +1,7 @@
 """Copy the headline figures from reports/ into the README, so that none is typed by hand."""
 
 import re
+from typing import NamedTuple
 
 from benchmarks.page import Row, markdown_table, recorded
 from tests.processes import ROOT
@@ -13,25 +14,61 @@ _HEADLINES = {
     ("scanning", "scan, 100 Mb"): "Scanning 100 million bases is {comparison}.",
     ("training", "train"): "Training one model takes {figure}, which is {comparison}.",
     ("pipeline", "pipeline"): (
-        "A whole search of 20 cross-validated trials takes {figure}. One published fit takes {baseline}."
+        "A whole search of 20 trials, with pruning, takes {figure}. One published fit takes {baseline}."
     ),
 }
-_SHORT_TITLES = (
-    "zeng2020-1, by ten-fold cross-validation",
-    "zeng2020-1, also trained on other benchmarks",
-    "zeng2020-2",
-    "li2020",
+
+
+class Rival(NamedTuple):
+    """A published figure, and where in reports/ ours is."""
+
+    benchmark: str
+    page: str
+    row: str
+    column: str
+    figure: float
+    source: str
+
+
+_RIVALS = (
+    Rival("4mC, C. elegans, zeng2020-1", "accuracy", "zeng2020-1/C.elegans", "cv mcc", 0.789, "DeepDNA4mC"),
+    Rival(
+        "4mC, C. elegans, zeng2020-2",
+        "accuracy",
+        "the paper's split",
+        "test mcc",
+        0.861,
+        "4mCNLP-Deep (PMC7794489), by cross-validation",
+    ),
+    Rival("4mC, E. coli, li2020", "shipped", "E.coli", "test acc", 0.925, "EnDeep4mC's repository"),
+    Rival("4mC, mouse, manavalan2019", "shipped", "M.musculus", "test acc", 0.875, "4mCPred-CNN"),
+    Rival("6mA, human, lv2020-6mA", "shipped", "H.sapiens:6mA", "test auc", 0.966, "A public rerun of iDNA-ABF"),
 )
+_MODELS = {"accuracy": "An ensemble", "shipped": "The shipped model"}
+_METRICS = {
+    "cv mcc": "Cross-validated MCC",
+    "test mcc": "Test MCC",
+    "test acc": "Test accuracy",
+    "test auc": "Test AUC",
+}
+
+
+def _ours(rival: Rival) -> str:
+    page = (ROOT / "reports" / f"{rival.page}.md").read_text()
+    for table in re.findall(r"(?:^\|.*\n)+", page, re.MULTILINE):
+        header, _, *rows = (line[2:-2].split(" | ") for line in table.splitlines())
+        for row in rows:
+            if row[0] == rival.row and rival.column in header:
+                return row[header.index(rival.column)]
+    raise LookupError(rival)
 
 
 def _accuracy() -> str:
-    lines = []
-    sections = (ROOT / "reports/accuracy.md").read_text().split("\n## ")[1:]
-    for title, section in zip(_SHORT_TITLES, sections, strict=True):
-        header, _, *rows = (line[2:-2].split(" | ") for line in section.splitlines() if line.startswith("|"))
-        metric = {"mcc": "MCC", "acc": "accuracy"}[header[1].split()[1]]
-        lines += [[title, row[0].split("/")[-1], metric, row[1], row[2]] for row in rows]
-    return markdown_table(("benchmark", "species or split", "metric", "ours [95% interval]", "best published"), lines)
+    lines = [
+        [each.benchmark, _METRICS[each.column], _MODELS[each.page], _ours(each), f"{each.figure:.3f}", each.source]
+        for each in _RIVALS
+    ]
+    return markdown_table(("Benchmark", "Metric", "Our model", "Ours [95% interval]", "Published", "Source"), lines)
 
 
 def _speed() -> str:

@@ -2,6 +2,8 @@ title: Against the published models
 description: >
   The recipes were fixed on validation windows (choices.yaml), and no test part chose anything. "Published" is the
   best figure of any architecture in the DeepDNA4mC paper, or for li2020 the best of 42 runs in EnDeep4mC's repository.
+  Others report more on two benchmarks: 4mCNLP-Deep has a cross-validated MCC of 0.861 on zeng2020-2
+  (PMC7794489), and another file in that repository has an accuracy of 0.925 on E. coli.
   Our splits keep overlapping windows apart unless a row says random; theirs do not.
 tables:
   - title: zeng2020-1, its own data only

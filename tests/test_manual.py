@@ -8,6 +8,7 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from fourmc import workflows
@@ -22,7 +23,7 @@ from tests.processes import MLFLOW, ROOT, run
 from tests.toys import planted_dataset, planted_examples, random_sequence, train_quickly, write_fasta
 
 # The cluster's page needs other machines, and has tests of its own.
-MANUAL = ("motifs", "own-data", "predict", "python", "reference", "search", "serve", "tutorial")
+MANUAL = ("compare", "motifs", "own-data", "predict", "python", "reference", "search", "serve", "tutorial")
 PAGES = ["README.md", *(f"docs/{name}.md" for name in MANUAL)]
 CAPS = {"epochs": 1, "filters": 4, "lstm_size": 2, "dense_units": 4, "windows": 500, "trees": 5}
 
@@ -71,15 +72,26 @@ def _users_files(folder):
     simulate_methylome(folder / "demo", length=20_000)
 
 
+def for_comparing():
+    """What docs/compare.md takes as given, and the values of its placeholders."""
+    trained = train_quickly(dataset="li2020/E.coli")
+    workflows.promote("E.coli", model=trained.model)
+    workflows.export_dataset("li2020/E.coli", part="test", output="theirs.csv")
+    pd.read_csv("theirs.csv").assign(score=lambda table: table.label).to_csv("their-scores.csv", index=False)
+    workflows.import_dataset("theirs", species="E.coli", table="windows.csv")
+    return {"RUN_ID": train_quickly("nac", "li2020/E.coli").run_id, "MODEL": trained.model}
+
+
 @pytest.mark.usefixtures("_tiny", "_users_files")
 @pytest.mark.parametrize("page", PAGES)
 def test_the_page_runs_from_top_to_bottom(store, cli, page):
     if page == "docs/serve.md":
         train_quickly(dataset="li2020/E.coli")
+    placeholders = for_comparing() if page == "docs/compare.md" else {}
     ran = 0
     for language, block in blocks(page):
         if language == "sh":
-            ran += len([cli(*arguments) for arguments in commands(block)])
+            ran += len([cli(*(placeholders.get(word, word) for word in words)) for words in commands(block)])
         elif language == "python":
             exec(block, {})
             ran += 1

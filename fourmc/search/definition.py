@@ -12,6 +12,8 @@ from fourmc.search.space import Space, archs_of
 from fourmc.training.fine_tuning import base_name
 from fourmc.training.registry import source_digests
 
+STUDY_FORMAT = 3
+
 
 @dataclass(frozen=True)
 class Request:
@@ -27,6 +29,7 @@ class Request:
 class Definition(Record):
     """It is stored with the search's run."""
 
+    format: int = STUDY_FORMAT
     key: str  # The same for the same command, in any release.
     partition: str | None  # Its key. The first release kept none.
     options: dict[str, str]

@@ -1,6 +1,7 @@
 """A study is its run: the definition is in its tags, and each trial's record in a tag of a child."""
 
 import itertools
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from pydantic import TypeAdapter
 
 from fourmc.errors import UserError
 from fourmc.fingerprint import code_version
-from fourmc.search.definition import Definition, Request
+from fourmc.search.definition import STUDY_FORMAT, Definition, Request
 from fourmc.search.space import Space, archs_of
 from fourmc.search.storage import OptunaStorage
 from fourmc.search.study import Study
@@ -144,6 +145,8 @@ def _search(store: Store, run: MlflowRun) -> Search:
             "in the optuna.db of another folder. Resume it there once, or name another --study."
         )
     text = "".join(piece for name, piece in sorted(tags.items()) if name.startswith(Tag.DEFINITION))
+    if json.loads(text).get("format", STUDY_FORMAT) > STUDY_FORMAT:
+        raise UserError(f"The study {tags[Tag.STUDY]!r} was written by a newer fourmc. Upgrade fourmc.")
     definition = Definition.model_validate_json(text)
     return Search(store.handle(run), tags[Tag.STUDY], definition, tags[Tag.CODE])
 

@@ -72,6 +72,15 @@ def test_a_resumed_search_has_each_trial_once(store, moment, killed):
     assert search().trials == result.trials
 
 
+def test_a_newer_study_asks_for_an_upgrade(store):
+    run_id = search().run_id
+    tags = store.client.get_run(run_id).data.tags
+    first = min(name for name in tags if name.startswith(Tag.DEFINITION))
+    store.client.set_tag(run_id, first, tags[first].replace('"format":3', '"format":99'))
+    with pytest.raises(UserError, match="newer fourmc"):
+        search()
+
+
 def test_a_search_that_is_killed_after_its_last_trial_still_lists_it(store):
     search(trials=1)
     with stopped_before("'best_score'"):
