@@ -116,7 +116,7 @@ def _landmarks(rows: Codes, clear: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 def _canonical_kmers(rows: Codes) -> NDArray[np.uint64]:
     """Shape (n, length - 19). One that holds an ambiguous base means nothing."""
-    return np.stack(list(canonical_kmers(rows & 3)), axis=1)
+    return np.stack(list(canonical_kmers(rows & np.uint8(3))), axis=1)
 
 
 def _hashed(kmers: NDArray[np.uint64]) -> NDArray[np.uint32]:
