@@ -1,8 +1,8 @@
 title: Two real methylomes
 description: >
   PacBio's example calls for Mycoplasma bovis and Thermoplasma acidophilum, with default settings, on every
-  labelled site of the held-out genomic blocks. `fourmc data fetch methylomes/mbovis` and `methylomes/tacidophilum`
-  download them. An unidentified call in a motif counts as that motif's mark, and those motifs were found on the whole
+  labelled site of the held-out genomic blocks. The command "fourmc data fetch" downloads them, as methylomes/mbovis and
+  methylomes/tacidophilum. An unidentified call in a motif counts as that motif's mark, and those motifs were found on the whole
   genome; the row "motifs alone" finds its own on the training blocks. The papers' recipe is cnn-rnn-attention trained on
   as many random negatives as positives; it gets the same calibration and choice of cut-off as ours. The champion's
   teacher is the average of four fold networks. The test blocks had scored teachers of one network and of three folds

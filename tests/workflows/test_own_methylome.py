@@ -1,5 +1,6 @@
 """From calls and a genome to a champion, a scan and a report."""
 
+import json
 import re
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(sto
     ran = cli(
         "methylome", "mine", "--species", "simulated", "--calls", calls, "--genome", genome, "--max-windows", 25_000
     )
+    assert ran.out.splitlines()[1].split()[:3] == ["BNNCTAG", "4", "4mC"]
     assert "motifs alone" in ran.out
+    assert "sites.bed holds the model's predictions" in ran.out
     assert "may be false" in ran.err
     (evaluation,) = store.runs({Tag.KIND: "evaluate"})
     assert evaluation.data.metrics["test_ap"] > 0.9
@@ -119,3 +122,10 @@ def test_a_file_without_4mc_shows_its_motifs_and_is_fitted_once_its_mark_is_name
     result = workflows.methylome("mine", "simulated", *files, code="6mA", **quick)
     assert result.motifs == shown[0]
     assert fourmc.load("simulated:6mA").card.mark == "6mA"
+
+
+def test_motifs_are_printed_without_a_workspace(cli, folder):
+    calls, genome = simulate_methylome(folder / "demo", 20_000)
+    ran = cli("motifs", "--calls", calls, "--genome", genome, "-o", "found", "--json")
+    assert [row["motif"] for row in json.loads(ran.out)["table"]["rows"]] == ["BNNCTAG", "BNGCWGC"]
+    assert sorted(path.name for path in folder.iterdir()) == ["demo", "found"]
