@@ -74,7 +74,7 @@ def test_false_calls_are_given_for_each_megabase():
 
 
 def test_a_baseline_without_training_windows_is_not_fitted_on_those_that_it_scores():
-    few = planted_examples(36, share=1)  # Its 18 sites make a motif, and two thirds of them do not.
+    few = planted_examples(400, share=1)  # Its 200 sites make a motif, and two thirds of them do not.
     fitted_on_them, cross_fitted = (assess(motif_predictor(), few, "", each).motif_baseline for each in (few, None))
     assert (fitted_on_them.auc > 0.9, cross_fitted.auc) == (True, 0.5)
 

@@ -40,11 +40,9 @@ def test_its_champion_defends_its_place_and_its_bundle_imports():
     train_quickly("nac")
     promotion = workflows.promote("simulated")
     assert (promotion.version, promotion.changed) == (1, False)
-    (comparison,) = promotion.contest.comparisons
-    assert [name.split()[0] for name in (comparison.holder, comparison.challenger)] == [
-        "convnet",
-        "logistic-regression",
-    ]
+    met = [(each.holder.split()[0], each.challenger.split()[0]) for each in promotion.contest.comparisons]
+    assert ("convnet", "logistic-regression") in met
+    assert {holder for holder, _ in met} == {"convnet"}
     assert not workflows.import_model("bundle").changed
 
 

@@ -11,6 +11,7 @@ from mlflow import MlflowClient
 import fourmc
 from fourmc import workflows
 from fourmc.data.simulate import simulate_methylome
+from fourmc.data.species import Target
 from fourmc.tracking import registry
 from fourmc.tracking.tags import Tag
 from tests.calls import GENOME, SITES, gff, hide_sites, write_rows
@@ -43,22 +44,26 @@ def test_one_command_goes_from_a_methylome_to_a_champion_a_scan_and_a_report(sto
     assert "BNN[C]TAG" in Path("later/figures/own-methylomes-1-motifs.svg").read_text()
 
 
-def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, cli):
+@pytest.mark.parametrize(
+    ("mark", "said"),
+    [("4mC", "It is of other data."), ("5mC", "The champion of simulated:5mC is models:/fourmc-simulated-5mC/1.")],
+)
+def test_a_second_strain_is_scanned_by_its_own_model_under_its_own_mark(store, cli, mark, said):
     train_quickly()
     workflows.promote("simulated")
-    champion = registry.champion(store, "simulated")
+    champion = registry.champion(store, Target("simulated", "4mC"))
     genome = random_sequence(8000)
     starts = {found.start() + 1 for found in re.finditer("CCGG", genome) if 20 < found.start() < 7970}
     sites = starts | {start + 1 for start in starts}
     Path("calls.bed").write_text("".join(f"chr\t{at}\t{at + 1}\n" for at in sites))
     files = "--calls", "calls.bed", "--genome", write_fasta("genome.fa", {"chr": genome})
-    ran = cli("methylome", "b", "--species", "simulated", *files, "--code", "m5C")
-    assert "--model models:/fourmc-simulated/2" in ran.out
-    assert registry.champion(store, "simulated") == champion
+    ran = cli("methylome", "b", "--species", "simulated", *files, "--code", mark)
+    assert said in ran.out
+    assert registry.champion(store, Target("simulated", "4mC")) == champion
     rows = [line.split("\t") for line in Path("b-results/sites.bed").read_text().splitlines()]
     found = {int(row[1]) for row in rows}
     assert len(found & sites) > 0.8 * len(found | sites)
-    assert {row[3] for row in rows} == {"5mC"}
+    assert {row[3] for row in rows} == {mark}
 
 
 def test_hidden_sites_are_found_by_models_that_never_saw_their_blocks(store):
@@ -90,7 +95,7 @@ def test_a_methylome_looks_again_after_another_machine_has_moved_the_alias(store
     monkeypatch.setattr(MlflowClient, "set_registered_model_alias", overtaken)
     quick = {"settings": {"filters": 8, "epochs": 4}, "student": {"windows": 0, "epochs": 1}, "folds": 0}
     workflows.methylome("mine", "simulated", *files, replace=True, **quick)
-    assert (late_writes, registry.champion(store, "simulated").number) == ([], 2)
+    assert (late_writes, registry.champion(store, Target("simulated", "4mC")).number) == ([], 2)
 
 
 def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):
@@ -100,7 +105,7 @@ def test_a_replaced_import_is_fitted_anew_under_another_species_or_mark(store):
     quick = {"settings": {"filters": 2, "epochs": 1}, "student": {"windows": 0, "epochs": 1}, "folds": 0}
     for species, code, mark in (("a", "4mC", "4mC"), ("b", "4mC", "4mC"), ("b", "m5C", "5mC")):
         workflows.methylome("mine", species, "calls.bed", "genome.fa", code=code, replace=True, family=[], **quick)
-        card = fourmc.load(species).card
+        card = fourmc.load(f"{species}:{mark}").card
         assert (card.species, card.mark) == (species, mark)
 
 

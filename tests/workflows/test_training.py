@@ -126,7 +126,7 @@ def test_a_run_reads_well_in_mlflow(store):
 
 
 def test_on_a_whole_dataset_the_motif_baseline_is_not_fitted_on_the_windows_that_it_scores(store, bundle):
-    few = planted_examples(36, share=1)  # Its 18 sites make a motif, and two thirds of them do not.
+    few = planted_examples(400, share=1)  # Its 200 sites make a motif, and two thirds of them do not.
     store.library.add(replace(planted_dataset(name="few"), examples=few))
     assert workflows.evaluate(bundle, "few", whole=True).assessment.motif_baseline.auc == 0.5
 
