@@ -1,9 +1,11 @@
 """Where labs run things: containers with nothing writable, clones on Windows, and schedulers that end jobs."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -73,3 +75,19 @@ def test_a_terminated_scan_leaves_the_old_output_and_nothing_else(bundle, folder
         process.stdin.close()  # A scheduler ends the whole pipeline.
         assert process.wait(60) == 128 + signal.SIGTERM
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"sites.bed": "old"}
+
+
+def test_make_works_in_a_path_with_a_space_and_gives_each_server_a_port_of_its_own(store):
+    """No test may take a fixed port, so here `mlflow` only says how it was called."""
+    train_quickly()
+    workflows.promote("simulated")
+    shutil.copy(ROOT / "Makefile", ".")
+    Path(".venv/bin").mkdir(parents=True)
+    programs = {"python": shlex.quote(sys.executable), "fourmc": shlex.join(FOURMC), "mlflow": 'echo "$MLFLOW_PORT"'}
+    for name, command in programs.items():
+        Path(".venv/bin", name).write_text(f'#!/bin/sh\n{command} "$@"\n')
+        Path(".venv/bin", name).chmod(0o755)
+    make = ("make", "--silent", "--assume-old=.venv/installed")
+    address, ui, serve = run(*make, "ui", "serve", "SPECIES=simulated").stdout.splitlines()
+    assert (address.startswith("Open http://127.0.0.1:5001/"), ui) == (True, "5001 ui")
+    assert serve == "5002 models serve -m models:/fourmc-simulated/1 --env-manager local"

@@ -84,7 +84,8 @@ def _unwinding_when_terminated() -> Iterator[None]:
 
 def _message(error: Exception) -> str:
     if isinstance(error, OSError):
-        place = f"{error.filename}: " if error.filename else ""
+        file = error.filename2 or error.filename  # Of a copy's two files, the one that is written.
+        place = f"{file}: " if file else ""
         return f"{place}{error.strerror or error}. Nothing was left half-written."
     if isinstance(error, MemoryError):
         return "There was not enough memory. Use smaller settings, or fewer --jobs."

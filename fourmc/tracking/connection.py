@@ -42,7 +42,7 @@ def store_errors() -> Iterator[None]:
     try:
         yield
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error) as error:
-        cause = str(error).strip().splitlines()[0][:300].rstrip(".")
+        cause = str(_driver_error(error) or error).strip().splitlines()[0][:300].rstrip(".")
         remedy = next((text for sign, text in _REMEDIES.items() if sign in cause.lower()), "--debug shows where.")
         raise UserError(f"The store failed: {cause}. {remedy}") from error
     except ModuleNotFoundError as error:
@@ -53,6 +53,13 @@ def store_errors() -> Iterator[None]:
         if type(error).__module__.partition(".")[0] not in _S3_PACKAGES:
             raise
         raise UserError(f"The artifact store failed: {error}. Check its address and your AWS credentials.") from error
+
+
+def _driver_error(error: BaseException | None) -> BaseException | None:
+    """The database's own words, before which SQLAlchemy and MLflow can put theirs."""
+    while error and not isinstance(error, sqlalchemy.exc.DBAPIError):
+        error = error.__cause__
+    return error and error.orig
 
 
 def is_missing(error: MlflowException) -> bool:

@@ -109,7 +109,7 @@ class Settings(Record):
 
     @property
     def variant(self) -> str:
-        """A name for settings that make another kind of model. A trial is pruned only against its own kind."""
+        """A name for settings that make another kind of model. The first trial of each kind always finishes."""
         return ""
 
     def for_windows(self, count: int) -> Self:

@@ -4,7 +4,7 @@ import pytest
 from fourmc.sequence import one_hot
 from fourmc.training.neural import fused
 from fourmc.training.neural.blocks import OneHotKmers
-from fourmc.training.neural.network import annealed
+from fourmc.training.neural.loop import annealed
 from fourmc.training.neural.runtime import has_bfloat16, keras, layers, tf
 from tests.toys import random_windows
 

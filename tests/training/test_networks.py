@@ -93,6 +93,18 @@ print(model.get_layer("convolution_1").output.shape[1], model.output.dtype)
     assert done.stdout.split() == ["37", "float32"]
 
 
+def test_planning_a_default_pipeline_needs_no_tensorflow():
+    """Its main process would otherwise hold a third copy, beside those of the two workers."""
+    program = """
+import sys
+from fourmc.commands.pipeline import Stages
+from fourmc.options import DataConfig, PipelineConfig, SearchConfig, SpaceConfig, TrainingConfig
+Stages(DataConfig("toy"), SpaceConfig(), TrainingConfig(), SearchConfig(), PipelineConfig())
+print("fourmc.training.neural.convnet" in sys.modules, "tensorflow" in sys.modules)
+"""
+    assert run(sys.executable, "-c", program).stdout.split() == ["True", "False"]
+
+
 @pytest.mark.parametrize(
     ("windows", "positive_share", "given", "expected"),
     [

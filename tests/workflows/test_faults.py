@@ -10,9 +10,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import sqlalchemy
 from mlflow import MlflowClient
+from mlflow.entities import RunTag
 
+from fourmc import UserError
 from fourmc.data.imports import write_dataset
+from fourmc.tracking.connection import store_errors
 from fourmc.tracking.library import Library
 from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
@@ -117,6 +121,23 @@ def test_a_full_disk_leaves_no_part_of_a_store(folder):
     assert re.match("Error: The store failed: .*Free some disk space", done.stderr)
     assert not Path("mlflow.db").exists()
     assert train_quickly().metrics["test"].auc > 0.8
+
+
+def test_a_full_disk_is_named_whichever_write_meets_it(store):
+    """SQLite's page limit gives the error of a full disk. A query that first flushes earlier writes wraps it anew."""
+    run_id, engine = train_quickly().run_id, store.client._tracking_client.store.engine
+
+    def use_up_the_room(connection, *_):
+        connection.execute("PRAGMA max_page_count = 1")
+
+    sqlalchemy.event.listen(engine, "checkout", use_up_the_room)
+    for write in (
+        lambda: store.client.log_batch(run_id, tags=[RunTag(str(number), "x" * 4000) for number in range(50)]),
+        lambda: store.client.create_run("0", tags={str(number): "x" * 4000 for number in range(50)}),
+    ):
+        with pytest.raises(UserError) as failure, store_errors():
+            write()
+        assert str(failure.value).startswith("The store failed: database or disk is full. Free some disk space")
 
 
 def test_a_full_disk_leaves_no_part_of_a_model(store):

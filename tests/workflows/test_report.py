@@ -1,5 +1,6 @@
 """The report, as a browser shows it."""
 
+import itertools
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 import fourmc
 from fourmc import workflows
+from fourmc.reporting import curves, models
 from fourmc.search.race import Race
 from tests.toys import planted_dataset, train_quickly
 
@@ -80,3 +82,48 @@ def test_an_interrupted_search_stays_and_its_trials_are_named_apart(store, monke
     best = rows(page, "searches")[0]
     assert (best["trial"], best["score"]) == (str(first.best.number), f"{first.best.score:.4g}")
     assert len({row["run"] for row in rows(page, "leaderboards")}) == 4
+
+
+@pytest.mark.usefixtures("mirror")
+def test_a_dataset_has_one_leaderboard_with_the_shipped_model(store, opened_report):
+    shipped = fourmc.load("shipped:E.coli").card
+    for pool in ((), ("lin2017/G.pickeringii",)):
+        train_quickly(dataset=shipped.dataset, pool=pool, test=False)
+    page = opened_report()
+    board = rows(page, "leaderboards")
+    assert page.get_by_role("heading", name=f"{shipped.dataset}, ").count() == 1
+    assert sorted("pooled with" in row["run"] for row in board[:-1]) == [False, True]
+    assert board[-1]["run"] == "the shipped model"
+    assert board[-1]["validation AUC"] == shipped.metrics["validation"].describe("auc")
+
+
+def test_a_false_positive_rate_says_what_it_is_of_and_no_column_is_empty(store, opened_report):
+    workflows.search("toy", arch="sgd", trials=1, folds=0)
+    workflows.promote("simulated")
+    page = opened_report()
+    assert page.get_by_text("The false-positive rate is that on simulated DNA").count() == 1
+    for table in page.locator("table").all():
+        _, *lines = (row.locator("th, td").all_inner_texts() for row in table.locator("tr").all())
+        assert all(map(any, zip(*lines, strict=True))), table.inner_text()
+
+
+@pytest.mark.parametrize("rates", [(20_000, 60_000), (900, 40_000_000)])
+def test_no_ticks_collide_in_the_speed_plot(rates):
+    metrics = fourmc.load("shipped:E.coli").card.metrics
+    entries = [models.Entry("run", "model", f"arch {rate}", 0.9, metrics, rate) for rate in rates]
+    *_, plot = models.leaderboard("toy", entries, "auc", None)
+    plot.png()
+    (axes,) = plot.drawing.axes
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels(which="both") if label.get_text()]
+    assert len(boxes) >= 2
+    assert not any(first.overlaps(second) for first, second in itertools.combinations(boxes, 2))
+
+
+def test_the_legend_lies_outside_the_reliability_plot():
+    curve = {"mean_score": [0.1, 0.9], "share_positive": [0.1, 0.9], "windows": [50, 50]}
+    plot = curves.reliability(
+        {f"models:/fourmc-E.coli/{number} (convnet) on li2020/E.coli": curve for number in range(6)}
+    )
+    plot.png()
+    (axes,), (legend,) = plot.drawing.axes, plot.drawing.legends
+    assert not legend.get_window_extent().overlaps(axes.get_window_extent())

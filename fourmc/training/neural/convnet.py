@@ -1,7 +1,7 @@
 """Our default network: three small convolutions, then optional pooling and an optional BiLSTM."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,10 +10,10 @@ from fourmc.data.dataset import RARE_SHARE, Examples
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, FloatRange
 from fourmc.training.flanks import swap_flanks
-from fourmc.training.neural import fused
-from fourmc.training.neural.blocks import BiLstm
 from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, NetworkSettings, Rate, Stage
-from fourmc.training.neural.runtime import keras, layers
+
+if TYPE_CHECKING:
+    import keras
 
 # Weight decay is stated for a run this long, and normalised as Loshchilov and Hutter (2019) advise.
 _USUAL_STEPS = 1500
@@ -37,14 +37,15 @@ class AnnealedSettings(NetworkSettings):
     anneal: bool = True
     weight_decay: float = Field(0.5, ge=0)
 
-    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
-        return fused.AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
+    def optimizer(self, rate: Rate, steps: int) -> "keras.optimizers.Optimizer":
+        from fourmc.training.neural.fused import AdamW
+
+        return AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
 
 
 class SwappingSettings(AnnealedSettings):
-    swap_share: float = Field(
-        0.5, ge=0, le=1
-    )  # Of the windows' ends, which each epoch takes from others of their class.
+    # The share of the windows' ends that each epoch takes from others of their class.
+    swap_share: float = Field(0.5, ge=0, le=1)
 
     def varied(self, stage: Stage, random: np.random.Generator) -> Stage:
         windows, labels = stage
@@ -113,7 +114,11 @@ class ConvnetSettings(SwappingSettings):
     def _where_unset(self, **defaults: float) -> Self:
         return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
 
-    def build(self) -> keras.Model:
+    def build(self) -> "keras.Model":
+        from fourmc.training.neural import fused
+        from fourmc.training.neural.blocks import BiLstm
+        from fourmc.training.neural.runtime import keras, layers
+
         bases = layers.Input(INPUT_SHAPE)
         sequence = layers.Conv1D(self.filters, self.kernel, activation="relu", name="convolution_1")(bases)
         for number, filters in ((2, self.filters), (3, self.last_filters)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,11 +14,14 @@ from fourmc.models.simd import VECTOR_SIZE
 from fourmc.sequence import WINDOW
 from fourmc.training.architecture import Dimension, Exported, FitJob, Fitted, FloatRange
 from fourmc.training.ensembling import drawn_logits
-from fourmc.training.neural.blocks import OneHotKmers
 from fourmc.training.neural.convnet import AnnealedSettings, ConvnetSettings
-from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER, FittedNetwork
-from fourmc.training.neural.runtime import keras, layers
+from fourmc.training.neural.network import INPUT_SHAPE, WIDEST_LAYER
 from fourmc.training.synthetic import synthetic_windows
+
+if TYPE_CHECKING:
+    import keras
+
+    from fourmc.training.neural.loop import FittedNetwork
 
 _MOST_SYNTHETIC_PER_REAL = 200
 # A teacher of rare sites is sure of nearly every window, so its plain probabilities hide how it ranks them.
@@ -41,7 +44,10 @@ class LookupSettings(AnnealedSettings):
         usual = _TEMPERATURE_FOR_RARE_SITES if positive_share < RARE_SHARE else 1.0
         return self.model_copy(update={"temperature": self.temperature or usual})
 
-    def build(self) -> keras.Model:
+    def build(self) -> "keras.Model":
+        from fourmc.training.neural.blocks import OneHotKmers
+        from fourmc.training.neural.runtime import keras, layers
+
         bases = layers.Input(INPUT_SHAPE)
         singles = layers.Dense(self.width, name="singles")(layers.Flatten()(bases))
         pairs = layers.Dense(self.width, use_bias=False, name="pairs")(layers.Flatten()(OneHotKmers(2)(bases)))
@@ -49,7 +55,7 @@ class LookupSettings(AnnealedSettings):
         hidden = layers.Dense(UNITS, activation="relu", name="fully_connected")(summed)
         return keras.Model(bases, layers.Dense(1, name="output")(hidden))
 
-    def restore(self, scorer: LookupScorer) -> keras.Model:
+    def restore(self, scorer: LookupScorer) -> "keras.Model":
         model, weights = self.build(), scorer.weights
         model.get_layer("singles").set_weights([np.zeros((4 * WINDOW, self.width)), np.zeros(self.width)])
         model.get_layer("pairs").set_weights([weights.pairs.reshape(-1, self.width)])
@@ -60,22 +66,24 @@ class LookupSettings(AnnealedSettings):
     def fit(self, job: FitJob) -> Fitted:
         return Exported(LookupScorer(fold_tables(self.fit_network(job).model)))
 
-    def fit_network(self, job: FitJob) -> FittedNetwork:
+    def fit_network(self, job: FitJob) -> "FittedNetwork":
+        from fourmc.training.neural.loop import fit_stages
+
         if job.initial_weights and not job.teacher:
-            return self.fit_stages([(job.train.windows, job.train.labels)], job)
+            return fit_stages(self, [(job.train.windows, job.train.labels)], job)
         teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda _epoch: None)).export()
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
         logits = drawn_logits(teacher, windows, np.random.default_rng(job.seed))
         temperature = self.for_labels(job.train.positives / len(job.train)).temperature
         assert temperature
-        student = self.fit_stages([(windows, sigmoid(logits / temperature))], job)
+        student = fit_stages(self, [(windows, sigmoid(logits / temperature))], job)
         output = student.model.get_layer("output")
         output.set_weights([temperature * weights for weights in output.get_weights()])
         return student
 
 
-def fold_tables(model: keras.Model) -> LookupWeights:
+def fold_tables(model: "keras.Model") -> LookupWeights:
     """Move each base's vector into the dinucleotide that it starts, and the last base's into the one that it ends."""
     singles, bias = model.get_layer("singles").get_weights()
     singles = singles.reshape(WINDOW, 4, -1)

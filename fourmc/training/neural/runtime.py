@@ -1,4 +1,4 @@
-"""Keras, imported quietly and held to this process's share of the cores."""
+"""Keras, imported quietly."""
 
 import logging
 import os
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from fourmc.cores import available_cores
 from fourmc.errors import UserError
 
 _STDERR = 2
@@ -25,13 +24,6 @@ def _native_chatter_hidden() -> Iterator[None]:
         os.close(kept)
 
 
-# Dividing one operation among threads changes its sums, and so the fit. Running two side by side does not.
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(2, available_cores())))
-# Otherwise the first process takes a GPU's whole memory.
-os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-# This overrides a user's keras.json, since the training loop and the export need TensorFlow.
-os.environ["KERAS_BACKEND"] = "tensorflow"
 with _native_chatter_hidden():
     import keras
     import tensorflow as tf
