@@ -34,14 +34,16 @@ class Chapter:
     blocks: list[Block] = field(default_factory=list)
 
 
-def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
-    return table.loc[:, (table != "").any()]
+def _for_reading(block: Block) -> Block:
+    """A page leaves out a table's empty columns. Its CSV file keeps them, for programs."""
+    return block.loc[:, (block != "").any()] if isinstance(block, pd.DataFrame) else block
 
 
 def write_html(chapters: Sequence[Chapter], path: Path) -> None:
     """Self-contained: the plots are inside the page."""
     environment = jinja2.Environment(loader=jinja2.PackageLoader("fourmc.reporting", "."), autoescape=True)
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["for_reading"] = _for_reading
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     with atomic_path(path) as partial:
         partial.write_text(environment.get_template("report.html").render(chapters=chapters), encoding="utf-8")
@@ -56,7 +58,7 @@ def write_markdown(chapters: Sequence[Chapter], folder: Path) -> None:
         for stale in (folder / "figures").glob(f"{chapter.name}-[0-9]*.png"):
             if re.fullmatch(r"\d+-[a-z]+", stale.stem.removeprefix(f"{chapter.name}-")):
                 stale.unlink()
-        for block in chapter.blocks:
+        for block in map(_for_reading, chapter.blocks):
             if isinstance(block, Plot):
                 plots += 1
                 link = f"figures/{chapter.name}-{plots}-{block.name}.png"

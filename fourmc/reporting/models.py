@@ -12,7 +12,7 @@ from fourmc.data.species import Target
 from fourmc.evaluation.contest import LEGEND, Contest
 from fourmc.models.card import Metrics, ModelCard
 from fourmc.models.worth import describe_worth
-from fourmc.reporting.document import Block, Heading, without_empty_columns
+from fourmc.reporting.document import Block, Heading
 from fourmc.reporting.plot import Plot, styled
 from fourmc.reporting.tables import metrics_table, stringency_table
 
@@ -63,7 +63,7 @@ def model_card(
     yield metrics_table(card.metrics)
     yield "A scan uses the default stringency unless it is given another."
     yield f"The false-positive rate is that on {_RATE_OF[card.background]}."
-    yield without_empty_columns(stringency_table(card))
+    yield stringency_table(card)
     yield f"Data: {card.credit} Seed {card.seed}, fourmc {card.fourmc_version}."
     if card.lineage:
         yield f"It descends from {', then '.join(card.lineage)}."
@@ -94,7 +94,7 @@ def leaderboard(title: str, entries: Sequence[Entry], metric: str, shipped: Mode
     ]
     if shipped:
         rows.append({"run": "the shipped model"} | _figures(shipped.metrics, metric, shipped.genome_recall))
-    yield without_empty_columns(pd.DataFrame(rows).fillna(""))
+    yield pd.DataFrame(rows).fillna("")
     if len({entry.arch for entry in entries}) > 1:
         yield _speed(entries, metric)
 

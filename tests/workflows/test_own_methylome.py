@@ -13,6 +13,7 @@ from fourmc import workflows
 from fourmc.data.simulate import simulate_methylome
 from fourmc.data.species import Target
 from fourmc.tracking import registry
+from fourmc.tracking.store import Store
 from fourmc.tracking.tags import Tag
 from tests.calls import GENOME, SITES, gff, hide_sites, write_rows
 from tests.toys import random_sequence, train_quickly, write_fasta
@@ -115,7 +116,7 @@ def test_a_misspelt_setting_is_refused_before_anything_is_replaced(store, cli):
     digest = store.library.load("toy").digest
     ran = cli("methylome", "toy", "--species", "simulated", *files, "--replace", "--set", "filtres=8", status=1)
     assert "filters" in ran.err
-    assert store.library.load("toy").digest == digest
+    assert Store.open().library.load("toy").digest == digest  # The first library would answer from its memory.
 
 
 def test_a_file_without_4mc_shows_its_motifs_and_is_fitted_once_its_mark_is_named(store, folder):
