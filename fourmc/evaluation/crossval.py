@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from fourmc.data.dataset import Examples, Labels, Rows
 from fourmc.data.splits import hold_out, k_folds
@@ -73,10 +74,8 @@ def corrected_margin(values: Scores, held_out: float, windows: int) -> float:
 
     `held_out` is a fold's mean size, out of `windows`.
     """
-    from scipy.special import stdtrit
-
     error = values.std(ddof=1) * corrected_error(len(values), held_out / windows)
-    return float(stdtrit(len(values) - 1, 0.975) * error)
+    return float(scipy.special.stdtrit(len(values) - 1, 0.975) * error)
 
 
 def summarise_folds(folds: Sequence[FoldScores], examples: Examples, split: str) -> CrossValidation:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from fourmc.data.dataset import Labels, Rows
 from fourmc.evaluation.crossval import corrected_error
@@ -73,8 +73,8 @@ class PairedTest:
     def margin_and_p(self, difference: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Half the 95% interval, and the two-sided p. The draws run along the first axis."""
         error = draws.std(axis=0, ddof=1) * self.error_per_spread
-        p = 2 * stdtr(self.freedom, -np.abs(difference) / np.maximum(error, 1e-12))
-        return stdtrit(self.freedom, _UPPER) * error, p
+        p = 2 * scipy.special.stdtr(self.freedom, -np.abs(difference) / np.maximum(error, 1e-12))
+        return scipy.special.stdtrit(self.freedom, _UPPER) * error, p
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def over_folds(labels: Labels, models: Mapping[str, Scored], folds: Rows, held_o
         )
         draws[name] = np.array([_in_order(ranking.metrics()) for ranking in rankings])
         means = draws[name].mean(axis=0)
-        margins = stdtrit(count - 1, _UPPER) * error_per_spread * draws[name].std(axis=0, ddof=1)
+        margins = scipy.special.stdtrit(count - 1, _UPPER) * error_per_spread * draws[name].std(axis=0, ddof=1)
         lows = np.maximum(means - margins, [-1 if key == "mcc" else 0 for key in METRICS])
         intervals = list(zip(lows, np.minimum(means + margins, 1), strict=True))
         metrics[name] = _metrics(means.tolist(), intervals, labels, each, split)

@@ -3,8 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.stats.contingency import relative_risk
+import scipy  # It loads a subpackage on first use, which spares most commands half a second.
 
 from fourmc.data.dataset import Examples, Labels
 from fourmc.evaluation.metrics import Scores
@@ -31,7 +30,8 @@ def fit_calibration(labels: Labels, logits: Logits) -> Calibration:
         odds = weights @ inputs
         return (np.logaddexp(0, odds) - targets * odds).sum(), inputs @ (sigmoid(odds) - targets)
 
-    slope, intercept = minimize(loss_and_gradient, [1, 0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    bounds = (1e-3, None), (None, None)
+    slope, intercept = scipy.optimize.minimize(loss_and_gradient, [1, 0], jac=True, bounds=bounds).x
     return Calibration(slope=slope / spread, intercept=intercept)
 
 
@@ -87,7 +87,7 @@ def enrichment(counts: CallCounts) -> tuple[float, tuple[float, float]] | None:
     """The share of sites found over the share of bases called, with Katz's 95% interval. None for a handful."""
     if min(counts.found, counts.called) < _FEWEST_FOR_A_RATIO:
         return None
-    risk = relative_risk(counts.found, counts.sites, counts.called, counts.bases)
+    risk = scipy.stats.contingency.relative_risk(counts.found, counts.sites, counts.called, counts.bases)
     low, high = risk.confidence_interval()
     return float(risk.relative_risk), (float(low), float(high))
 
