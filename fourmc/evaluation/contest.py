@@ -64,7 +64,8 @@ class Contest(Record):
                 name = each.holder if each.is_student else name
         if any(not each.is_student for each in won):
             return won[::-1]
-        kept = [each for each in self.comparisons if not each.is_student and each.holder == name]
+        challenges = (each for each in self.comparisons if not each.is_student and each.challenger != self.winner)
+        kept = [each for each in challenges if each.holder == name]
         return kept[:1] + won
 
     @property
@@ -77,10 +78,10 @@ class Contest(Record):
         return Contest(winner=self.winner, comparisons=[each for each in self.comparisons if each in kept])
 
     def table(self) -> list[list[str]]:
-        """A header and a row for each figure, as text."""
+        """A header and a row for each figure, as text. A student that met its teacher in both roles has one row."""
         header = ["challenger", "against", "dataset", "sites", "metric", "figures", "difference", "challenger is"]
-        return [header] + [
-            [
+        rows = (
+            (
                 each.challenger,
                 each.holder,
                 figure.dataset,
@@ -89,7 +90,8 @@ class Contest(Record):
                 f"{figure.value:.4f} against {figure.other:.4f}",
                 "{:+.4f} [{:+.4f}, {:+.4f}]".format(figure.difference, *figure.interval),
                 figure.verdict,
-            ]
+            )
             for each in self.comparisons
             for figure in each.figures
-        ]
+        )
+        return [header, *map(list, dict.fromkeys(rows))]

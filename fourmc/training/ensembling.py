@@ -1,7 +1,7 @@
 """Picking a small ensemble greedily on out-of-fold scores (Caruana et al. 2004)."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -68,18 +68,22 @@ def greedy_weights(examples: Examples, probabilities: Scores, picks: int) -> NDA
     return counts / picks
 
 
-def drawn_logits(scorer: LogitSource, windows: Windows, random: np.random.Generator) -> Logits:
+def drawn_logits(
+    scorer: LogitSource, windows: Windows, random: np.random.Generator, advance: Callable[[int], None]
+) -> Logits:
     """Each window's logit from one member, drawn by weight.
 
     On average the probability is the ensemble's, which is all that a student needs, at the cost of a single model.
     """
     if not isinstance(scorer, EnsembleScorer):
-        return scorer.logits(windows)
+        logits = scorer.logits(windows)
+        advance(len(windows))
+        return logits
     weights = np.array([vote.weight for vote in scorer.votes])
     drawn = random.choice(len(weights), len(windows), p=weights / weights.sum())
     logits = np.empty(len(windows), np.float32)
     for index, (member, vote) in enumerate(zip(scorer.members, scorer.votes, strict=True)):
-        logits[drawn == index] = vote.calibrate(drawn_logits(member, windows[drawn == index], random))
+        logits[drawn == index] = vote.calibrate(drawn_logits(member, windows[drawn == index], random, advance))
     return logits
 
 

@@ -98,6 +98,16 @@ def test_a_student_need_only_be_as_good_as_its_teacher(error, expected):
     assert Rule().succeeds(student, teacher) is expected
 
 
+def test_a_student_that_also_challenged_its_teacher_is_shown_once():
+    teacher, student = simulated([(ERROR, ERROR), (ERROR, ERROR)], 1)
+    rule = Rule()
+    assert rule.choose(teacher, [student]) is teacher
+    assert rule.succeeds(student, teacher)
+    contest = rule.contest(student)
+    assert [row[:2] for row in contest.table()[1:]] == [["model 1", "model 0"]]
+    assert contest.reason == "model 1 is nowhere measurably worse than its teacher, model 0."
+
+
 def test_windows_that_either_has_seen_are_left_out_and_a_model_of_unknown_windows_keeps_its_place():
     examples = FIRST.examples
     perfect = {examples.windows[1500].tobytes(): examples.labels[1500:].astype(float)}

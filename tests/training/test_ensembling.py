@@ -45,6 +45,7 @@ def test_an_ensemble_is_the_weighted_mean_of_calibrated_members_and_reloads(fold
 
 
 def test_a_drawn_member_gives_the_ensembles_probability_on_average():
-    window = random_windows(1)
-    drawn = drawn_logits(ENSEMBLE, window.repeat(20_000, axis=0), np.random.default_rng(0))
+    window, done = random_windows(1), []
+    drawn = drawn_logits(ENSEMBLE, window.repeat(20_000, axis=0), np.random.default_rng(0), done.append)
+    assert sum(done) == 20_000
     assert sigmoid(drawn).mean() == pytest.approx(sigmoid(ENSEMBLE.logits(window))[0], abs=0.005)

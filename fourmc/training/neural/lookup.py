@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
+from fourmc import progress
 from fourmc.data.dataset import RARE_SHARE
 from fourmc.models.lookup import UNITS, WIDTH, LookupScorer, LookupWeights
 from fourmc.models.scorer import sigmoid
@@ -74,7 +75,8 @@ class LookupSettings(AnnealedSettings):
         teacher = job.teacher or ConvnetSettings().fit(replace(job, on_epoch=lambda _epoch: None)).export()
         count = min(self.windows, _MOST_SYNTHETIC_PER_REAL * len(job.train))
         windows = np.concatenate([job.train.windows, synthetic_windows(job.train, count, job.seed)])
-        logits = drawn_logits(teacher, windows, np.random.default_rng(job.seed))
+        with progress.stage("Scoring with the teacher", len(windows)) as advance:
+            logits = drawn_logits(teacher, windows, np.random.default_rng(job.seed), advance)
         temperature = self.for_labels(job.train.positives / len(job.train)).temperature
         assert temperature
         student = fit_stages(self, [(windows, sigmoid(logits / temperature))], job)
