@@ -17,8 +17,11 @@ from fourmc.evaluation.result import Result
 from fourmc.fingerprint import digest
 from fourmc.options import BASE, ModelConfig
 from fourmc.parallel import INLINE
+from fourmc.tracking.lease import check_lease, driving
 from fourmc.tracking.library import Library
+from fourmc.tracking.runs import other_owner
 from fourmc.tracking.session import Session
+from fourmc.tracking.store import Run, Store
 from fourmc.tracking.tags import Tag
 from fourmc.training.outside import load_archs
 
@@ -55,27 +58,39 @@ def run_experiment(
     plans = plan(path, experiment, budget, steps)
     names = load_archs(arch for _, planned in plans for cell in planned for arch in _archs(cell.fields))
     store, tags = session.store, {Tag.EXPERIMENT: name}
-    with session.alone(f"experiment {name}"):
+    run = _experiment_run(store, name, digest(experiment.model_dump(mode="json")))
+    with driving(session, run):
         with session.active():
             for fields in experiment.imports:
                 steps["import"](**with_data_folder(fields))
-        store.end_interrupted(tags)
-        with store.resume("experiment", name, name, tags) as run:
-            record = _empty_record(name, experiment, budget, plans)
-            runner = _Runner(session.under(run, tags), steps, names)
-            saved = time.monotonic()
-            try:
-                for (table, planned), kept in zip(plans, record["tables"], strict=True):
-                    coming = progress.track(runner.results(table, planned), table.title, len(planned))
-                    for row, result in zip(kept["rows"], coming, strict=True):
-                        row["result"] = result.model_dump(mode="json")
-                        if row is kept["rows"][-1] or time.monotonic() > saved + _SAVE_EVERY_SECONDS:
-                            run.log_json(RESULTS_FILE, record)
-                            saved = time.monotonic()
-            finally:
-                run.log_json(RESULTS_FILE, record)
-                store.end_interrupted(tags)
+        record = _empty_record(name, experiment, budget, plans)
+        runner = _Runner(session.under(run, tags), steps, names)
+        saved = time.monotonic()
+        try:
+            for (table, planned), kept in zip(plans, record["tables"], strict=True):
+                coming = progress.track(runner.results(table, planned), table.title, len(planned))
+                for row, result in zip(kept["rows"], coming, strict=True):
+                    row["result"] = result.model_dump(mode="json")
+                    if row is kept["rows"][-1] or time.monotonic() > saved + _SAVE_EVERY_SECONDS:
+                        run.log_json(RESULTS_FILE, record)
+                        saved = time.monotonic()
+        finally:
+            run.log_json(RESULTS_FILE, record)
+            store.end_interrupted(tags)
     return record
+
+
+def _experiment_run(store: Store, name: str, content: str) -> Run:
+    """A name has one run, and so one page in the report. Anyone may carry it on, and only its owner may change it."""
+    tags = {Tag.EXPERIMENT: name}
+    with store.workspace.lock("experiment runs"):
+        earlier = next(store.runs({Tag.KIND: "experiment", **tags}), None)
+        run = store.handle(earlier) if earlier else store.start("experiment", name, name, tags)
+    if earlier and earlier.data.tags.get(Tag.FINGERPRINT, content) != content and (owner := other_owner(earlier)):
+        raise UserError(f"{owner} has another experiment called {name} in this store. Give your file another name.")
+    check_lease(run)
+    run.log(tags={Tag.FINGERPRINT: content})
+    return run
 
 
 def plan(path: Path, experiment: Experiment, budget: str, steps: Steps) -> list[tuple[Table, list[Cell]]]:

@@ -127,13 +127,6 @@ class Runs:
         self.end_interrupted({Tag.KIND: kind, **tags})
         return self.start(kind, name, experiment, tags)
 
-    def resume(self, kind: str, name: str, experiment: str, tags: Mapping[Any, str]) -> Run:
-        """The run of this kind with these tags, running again, or a new one. Hold a lock on it."""
-        for run in self.runs({Tag.KIND: kind, **tags}):
-            self.client.update_run(run.info.run_id, "RUNNING")
-            return self.handle(run)
-        return self.start(kind, name, experiment, tags)
-
     def end_interrupted(self, tags: Mapping[Any, str]) -> None:
         for run in list(self.runs(tags, "attributes.status = 'RUNNING'")):
             self.handle(run).end("KILLED")
@@ -198,11 +191,24 @@ class Runs:
                 return experiment.experiment_id
 
 
+def other_owner(run: MlflowRun) -> str | None:
+    """The user who began the run, if that was someone else."""
+    owner = run.data.tags.get(Tag.USER)
+    return None if owner == _user() else owner
+
+
+def _user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return None
+
+
 @cache
 def _provenance() -> dict[str, str]:
     tags = {Tag.VERSION: __version__, "mlflow.source.name": "fourmc"}
-    with suppress(KeyError, OSError):  # A container's user may have no name.
-        tags["mlflow.user"] = getpass.getuser()
+    if user := _user():
+        tags[Tag.USER] = user
     checkout = Path(__file__).parents[2]
     if (checkout / ".git").exists():
         command = "git describe --always --dirty --abbrev=40"

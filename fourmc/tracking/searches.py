@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from getpass import getuser
 from typing import Any
 
 from mlflow.entities import Run as MlflowRun
@@ -20,6 +19,7 @@ from fourmc.search.storage import OptunaStorage
 from fourmc.search.study import Study
 from fourmc.search.trial import TrialRecord
 from fourmc.tracking.connection import check_reachable
+from fourmc.tracking.runs import other_owner
 from fourmc.tracking.store import Run, Store
 from fourmc.tracking.tags import Tag
 
@@ -86,9 +86,9 @@ def _named(store: Store, request: Request) -> Search | None:
     found = [(run, _search(store, run)) for run in runs]
     key = Definition.of(request).key if runs else None
     for run, search in sorted(found, key=lambda each: each[1].definition.key != key):
-        owner = run.data.tags.get("mlflow.user")
+        owner = other_owner(run)
         difference = search.definition.difference(request)
-        if not difference and given != search.run.id and search.definition.key != key and owner not in (None, _user()):
+        if not difference and given != search.run.id and search.definition.key != key and owner:
             difference = f"it is {owner}'s, with options that this command leaves open"
         if not difference:
             return search
@@ -183,10 +183,3 @@ def count_trial(run: Run, record: TrialRecord) -> TrialRecord:
 def _open_storage(store: Store) -> OptunaStorage:
     check_reachable(store.workspace.study_uri)
     return OptunaStorage(store.workspace.study_uri)
-
-
-def _user() -> str | None:
-    try:
-        return getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return None

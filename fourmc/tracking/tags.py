@@ -29,7 +29,7 @@ class Tag(StrEnum):
     DEFINITION = "fourmc.definition"  # On a search: its data, options and space, as JSON in numbered pieces.
     CODE = "fourmc.code"  # On a search: the version of the fitting code that last added a trial.
     RECORD = "fourmc.trial"  # On a trial: all that its study needs to know of it, as JSON.
-    DRIVER = "fourmc.driver"  # On a search or a pipeline: who is running it, and when they were last heard from.
+    DRIVER = "fourmc.driver"  # On a run that can resume: who is running it, and when they were last heard from.
     PROMOTED = "fourmc.promoted"  # On a pipeline: a digest of the fits that it has put up for promotion.
     TEST = "fourmc.test"  # On a version: its metrics on the test part, as JSON.
     SHIPPED = "fourmc.shipped"  # On a logged copy of a shipped model: a digest of its files.
@@ -39,3 +39,4 @@ class Tag(StrEnum):
     DESCRIPTION = "mlflow.note.content"
     PARENT = "mlflow.parentRunId"
     RUN_NAME = "mlflow.runName"
+    USER = "mlflow.user"

@@ -1,4 +1,5 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,25 @@ def test_cells_run_once_for_their_settings_and_data(store):
     store.library.add(planted_dataset(seed=4), replace=True)
     workflows.run("toy.yaml")
     assert runs() == [12, 4]
+
+
+def test_a_colleagues_experiment_is_neither_replaced_nor_run_twice_at_once(store):
+    def run(arch):
+        table = {"title": "T", "step": "train", "shared": {"dataset": "toy", "arch": arch}}
+        Path("mine.yaml").write_text(json.dumps({"title": "T", "tables": [table]}))
+        return workflows.run("mine.yaml")
+
+    theirs = run("sgd")
+    (run_id,) = (each.info.run_id for each in store.runs({Tag.KIND: "experiment"}))
+    store.client.set_tag(run_id, Tag.USER, "ann")
+    with pytest.raises(UserError, match="ann has another experiment called mine"):
+        run("knn")
+    assert store.read_json(run_id, "results.json")["tables"][0]["rows"] == theirs["tables"][0]["rows"]
+    assert run("sgd") == theirs
+    store.client.set_tag(run_id, Tag.DRIVER, json.dumps({"name": "node7", "seen": time.time()}))
+    with pytest.raises(UserError, match=r"running elsewhere \(node7\)"):
+        run("sgd")
+    assert {each.info.status for each in store.runs({Tag.EXPERIMENT: "mine"})} == {"FINISHED"}
 
 
 def test_no_conclusion_is_judged_on_a_row_that_is_short_of_the_paper(store):
