@@ -15,6 +15,7 @@ GROUPS = (
     "predicting",
     "training",
     "datasets",
+    "interfaces",
     "classifiers",
     "pipeline",
     "converters",

@@ -1,7 +1,8 @@
 """Measure what the default pipeline gains and whether its sampler matters, and rewrite reports/search.md.
 
 Run it in a folder that can hold a workspace. The figures are kept as JSON, so each part can be measured again alone.
-The baseline is fourmc 0.2.0, so `--released` must name a checkout of the commit 59e5ae7.
+The baseline is fourmc 0.2.0, so `--released` must name a checkout of the commit 59e5ae7, and its requirement
+gb-io must be installed.
 """
 
 import itertools
@@ -36,13 +37,17 @@ from tests.processes import FOURMC, ROOT, environment, run
 
 ROSE, SMALL_ROSE, YEAST = "hasan2020/R.chinensis", "rose-1000", "yeast"
 NEW_SPECIES = {SMALL_ROSE: "R. chinensis, a sample", ROSE: "R. chinensis", YEAST: "S. cerevisiae (lv2020)"}
-# The test AUC of 0.2.0's ensemble from the dataset's own windows, as that release's report gives it.
-KNOWN = {
-    "lin2017/A.thaliana": 0.8538,
-    "lin2017/D.melanogaster": 0.9014,
-    "li2020/E.coli": 0.9857,
-    "li2020/G.pickeringii": 0.9452,
-    "zeng2020-1/C.elegans": 0.9612,
+KNOWN = (
+    "lin2017/A.thaliana",
+    "lin2017/D.melanogaster",
+    "li2020/E.coli",
+    "li2020/G.pickeringii",
+    "zeng2020-1/C.elegans",
+)
+# Commands of 0.2.0, each with the key that names its model. These families learn from the dataset's windows alone.
+_RELEASED = {
+    "train": (("--no-test",), "model"),
+    "pipeline": (("--family=svm", "--family=gradient-boosting"), "teacher"),
 }
 SAMPLERS, SEEDS = ("tpe", "random"), (0, 1, 2)
 _SAMPLED_WINDOWS = 1125  # A ninth of them become the validation part.
@@ -65,9 +70,9 @@ def load(name: str) -> Dataset:
     return library.load(name)
 
 
-def released_train(dataset: Dataset, checkout: Path) -> str:
-    """The bundle of 0.2.0's default `train`, from a workspace of its own."""
-    folder = Path("released", dataset.name).resolve()
+def released_model(dataset: Dataset, checkout: Path, command: str) -> str:
+    """The bundle of one of 0.2.0's commands, from a workspace of its own."""
+    folder = Path("released", command, dataset.name).resolve()
     if not (folder / "bundle").exists():
         folder.mkdir(parents=True, exist_ok=True)
         store = f"sqlite:///{folder}/mlflow.db"
@@ -78,8 +83,9 @@ def released_train(dataset: Dataset, checkout: Path) -> str:
             table = pd.DataFrame({"sequence": decode(examples.windows), "label": examples.labels, "split": split})
             table.to_csv(folder / "windows.csv", index=False)
             run(*FOURMC, "data", "import", name := "new", "--species=new", "--table=windows.csv", **options)
-        fitted = json.loads(run(*FOURMC, "train", "--dataset", name, "--no-test", "--json", **options).stdout)
-        run(*FOURMC, "export", "--model", fitted["model"], "-o", "bundle", **options)
+        arguments, key = _RELEASED[command]
+        fitted = json.loads(run(*FOURMC, command, "--dataset", name, *arguments, "--json", **options).stdout)
+        run(*FOURMC, "export", "--model", fitted[key], "-o", "bundle", **options)
     return str(folder / "bundle")
 
 
@@ -89,13 +95,16 @@ def measure_gain(name: str, checkout: Path, base: str) -> dict[str, Any]:
     store, test = Store.open(), parts.test
     if fourmc.load(result.teacher).card.lineage:
         test = test[~seen_by_base(base_file(base).parent).overlaps(test.windows)]
-    baseline = fourmc.load(released_train(dataset, checkout)).score(test.windows)
-    models = {"teacher": result.teacher, "student": result.student}
     groups = held_out_groups(test, "overlap-aware")
-    leads = {
-        role: lead(test.labels, fourmc.load(uri).score(test.windows), baseline, groups, "auc").model_dump()
-        for role, uri in models.items()
-    }
+
+    def paired(model: str, command: str) -> dict[str, Any]:
+        theirs = fourmc.load(released_model(dataset, checkout, command)).score(test.windows)
+        return lead(test.labels, fourmc.load(model).score(test.windows), theirs, groups, "auc").model_dump()
+
+    models = {"teacher": result.teacher, "student": result.student}
+    leads = {role: paired(uri, "train") for role, uri in models.items()}
+    if name in KNOWN:
+        leads["over_ensemble"] = paired(result.teacher, "pipeline")
     trials = store.read_json(result.search_run_id, "result.json")["trials"]
     return {
         "train": len(parts.train),
@@ -172,11 +181,13 @@ On average the champion has {champion:.0%} less error than 0.2.0's `train`, and 
 
 
 def _known_section(gains: dict[str, Any]) -> str:
-    rows = []
-    for name, earlier in KNOWN.items():
-        teacher, student = (gains[name]["leads"][role] for role in ("teacher", "student"))
-        row = [name, f"{gains[name]['test']:,}", f"{teacher['other']:.4f}", *_cells(teacher), *_cells(student)]
-        rows.append([*row, f"{earlier:.4f}"])
+    rows, ensembles = [], []
+    for name in KNOWN:
+        teacher, student, over_ensemble = (
+            gains[name]["leads"][role] for role in ("teacher", "student", "over_ensemble")
+        )
+        rows.append([name, f"{gains[name]['test']:,}", f"{teacher['other']:.4f}", *_cells(teacher), *_cells(student)])
+        ensembles.append([name, f"{over_ensemble['other']:.4f}", *_cells(over_ensemble)])
     header = ["dataset", "test windows", "0.2.0's train"]
     header += [each for role in ("teacher", "student") for each in (role, "its lead", "less error")]
     teacher, student = (
@@ -184,12 +195,15 @@ def _known_section(gains: dict[str, Any]) -> str:
     )
     return f"""## On benchmarks that the base knows
 
-Here the base takes no part, so these models have learnt from the dataset's own windows alone. The last column is the
-figure that 0.2.0's report gave for its pipeline, and is not paired with the others.
+Here the base takes no part, so these models have learnt from the dataset's own windows alone.
 
-{markdown_table([*header, "0.2.0's ensemble"], rows)}
+{markdown_table(header, rows)}
 
 On average the teacher has {teacher:.0%} less error than 0.2.0's `train`, and the student {student:.0%} less.
+
+The next table pairs the same teachers with the ensembles of 0.2.0's pipeline, which was run without its base.
+
+{markdown_table(["dataset", "0.2.0's ensemble", "teacher", "its lead", "less error"], ensembles)}
 """
 
 
