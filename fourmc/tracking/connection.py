@@ -57,9 +57,9 @@ def store_errors() -> Iterator[None]:
 
 def _driver_error(error: BaseException | None) -> BaseException | None:
     """The database's own words, before which SQLAlchemy and MLflow can put theirs."""
-    while error and not isinstance(error, sqlalchemy.exc.DBAPIError):
-        error = error.__cause__
-    return error and error.orig
+    if isinstance(error, sqlalchemy.exc.DBAPIError):
+        return error.orig
+    return error and _driver_error(error.__cause__)
 
 
 def is_missing(error: MlflowException) -> bool:

@@ -127,6 +127,13 @@ class Runs:
         self.end_interrupted({Tag.KIND: kind, **tags})
         return self.start(kind, name, experiment, tags)
 
+    def resume(self, kind: str, name: str, experiment: str, tags: Mapping[Any, str]) -> Run:
+        """The run of this kind with these tags, running again, or a new one. Hold a lock on it."""
+        for run in self.runs({Tag.KIND: kind, **tags}):
+            self.client.update_run(run.info.run_id, "RUNNING")
+            return self.handle(run)
+        return self.start(kind, name, experiment, tags)
+
     def end_interrupted(self, tags: Mapping[Any, str]) -> None:
         for run in list(self.runs(tags, "attributes.status = 'RUNNING'")):
             self.handle(run).end("KILLED")
