@@ -34,7 +34,9 @@ def test_training_a_network_prints_no_library_chatter(store):
         "--folds",
         0,
     )
-    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Study", "Trial", "Trial", "The", "Best:", "Run"]
+    # Whether the search lasts long enough for a line of progress depends on the machine.
+    lines = [line for line in done.stderr.splitlines() if not line.startswith("Searching: ")]
+    assert [line.split()[0] for line in lines] == ["Study", "Trial", "Trial", "The", "Best:", "Run"]
 
 
 def test_predict_keeps_every_row_in_order_and_names_as_text(bundle, cli):
