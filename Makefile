@@ -1,10 +1,13 @@
-PYTHON ?= python3
+# TensorFlow and ONNX Runtime have no build for a later Python.
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 SPECIES ?= C.elegans
 # Relative, since the folder's own path may hold a space.
 BIN := .venv/bin
 INSTALLED := .venv/installed
 DEV := .venv/installed-dev
-UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+UV := $(BIN)/uv
+UV_INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python
 READ_CHAMPION := $(BIN)/python -c "import json, sys; print(json.loads(sys.stdin.read() or sys.exit(1))['champion'])"
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -15,9 +18,12 @@ export ORT_DISABLE_TELEMETRY ?= 1
 
 install: $(INSTALLED)
 
-$(INSTALLED): requirements.txt pyproject.toml
-	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv)
-	$(UV_INSTALL) -r requirements.txt -e .
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(INSTALLED): requirements.txt pyproject.toml | $(UV)
+	$(UV_INSTALL) -r requirements.txt --constraint requirements-dev.txt -e ".[bigwig]"
 	$(BIN)/python -c "import fourmc; fourmc.load('E.coli').call([])"  # Compiles the scoring kernel, once.
 	touch $@
 
@@ -67,11 +73,10 @@ lint: $(DEV)
 bench: $(DEV)
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# TensorFlow's wheels for different Pythons ask for versions of h5py that no one pin satisfies.
-LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-	--no-emit-package h5py pyproject.toml
-lock:
+LOCK := $(UV) pip compile --quiet --upgrade --universal --python-version $(PYTHON_VERSION) --no-header --no-annotate \
+	pyproject.toml
+lock: $(UV)
 	$(LOCK) -o requirements.txt
-	$(LOCK) --extra cluster --extra dev --constraint requirements.txt -o requirements-dev.txt
+	$(LOCK) --extra bigwig --extra cluster --extra dev --constraint requirements.txt -o requirements-dev.txt
 	sed -i.old "s/^# requirements.txt .*/# requirements.txt $$(openssl sha256 -r requirements.txt | cut -d' ' -f1)/" conda.yaml
 	rm conda.yaml.old

@@ -81,8 +81,10 @@ def recorded() -> dict[str, Any]:
 
 
 def record(group: str, method: str, rows: Sequence[Row], order: Sequence[str]) -> None:
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
-    machine = f"Cores used: {available_cores()}, {processor}."
+    description = Path("/proc/cpuinfo").read_text()
+    processor = re.findall(r"model name\s*: (.*)", description)[0]
+    bfloat16 = "with" if "avx512_bf16" in description else "without"
+    machine = f"Cores used: {available_cores()}, {processor}, {bfloat16} bfloat16."
     groups = recorded() | {group: {"method": f"{method.strip()} {machine}", "rows": list(map(asdict, rows))}}
     groups = {name: groups[name] for name in order if name in groups}
     RECORD.write_text(json.dumps(groups, indent=1, default=float) + "\n")

@@ -4,17 +4,14 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from os import PathLike
-from typing import Annotated, Any, ForwardRef, ParamSpec, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, get_args, get_origin
 
 from fourmc.errors import UserError, unknown
 from fourmc.formats.outputs import protecting
 from fourmc.options import Option
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def command(function: Callable[P, R]) -> Callable[P, R]:
+def command[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Check the arguments before the function runs, and keep its outputs off its inputs while it does."""
     names = list(inspect.signature(function).parameters)
 

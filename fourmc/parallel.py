@@ -9,13 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from fourmc.cores import available_cores
 from fourmc.errors import UserError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _BYTES_PER_WORKER = 1_500_000_000  # TensorFlow, and a dataset of ordinary size.
@@ -23,7 +20,7 @@ _CLUSTER_TIMEOUT = 10
 
 
 class _Inline(Executor):
-    def submit(self, function: Callable[..., Result], /, *arguments: Any, **options: Any) -> Future[Result]:
+    def submit[Result](self, function: Callable[..., Result], /, *arguments: Any, **options: Any) -> Future[Result]:
         future: Future[Result] = Future()
         future.set_result(function(*arguments, **options))
         return future
@@ -37,7 +34,7 @@ class Workers:
         self.size = size
         self.asked_for = size  # How many the user set up. It is 0 where the machine's cores decide.
 
-    def for_tasks(self, count: int) -> "Workers":
+    def for_tasks(self, count: int) -> Workers:
         """The workers that are worth using for this many tasks."""
         return self if count > 1 else INLINE
 
@@ -51,7 +48,7 @@ class Workers:
     def release(self) -> None:
         """Free the memory of this machine's idle workers. They start again if there is more work."""
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Items are drawn only as workers come free, so a stream stays a stream."""
         waiting: deque[Future[Result]] = deque()
         for item in items:
@@ -159,7 +156,7 @@ def _cluster(scheduler: str) -> Iterator[Workers]:
         raise UserError("--scheduler needs Dask. Install fourmc with its `cluster` extra.") from None
     try:
         client = Client(scheduler, timeout=_CLUSTER_TIMEOUT, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(f"No Dask scheduler answers at {scheduler}. Start one with `dask scheduler`.") from None
     with client:
         threads = client.nthreads()

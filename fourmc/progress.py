@@ -12,12 +12,11 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-Item = TypeVar("Item")
 
 _SECONDS_BETWEEN_LINES = 10.0
 _BAR_WIDTH = 30
@@ -82,7 +81,7 @@ def stage(name: str, total: float | None = None) -> Iterator[Stage]:
             display.showing.close()
 
 
-def track(items: Iterable[Item], name: str, total: float | None = None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], name: str, total: float | None = None) -> Iterator[Item]:
     """A stage with one step for each item."""
     with stage(name, len(items) if isinstance(items, Sized) else total) as advance:
         for item in items:
@@ -118,7 +117,7 @@ def _bars(stages: list[Stage]) -> AbstractContextManager[object]:
     from rich.progress_bar import ProgressBar
     from rich.table import Column, Table
 
-    def draw() -> "Table":
+    def draw() -> Table:
         table = Table.grid(Column(no_wrap=True), Column(max_width=_BAR_WIDTH), Column(no_wrap=True), padding=(0, 1))
         for depth, each in enumerate(list(stages)):
             table.add_row("  " * depth + each.name, ProgressBar(each.total or None, each.done), each.describe())

@@ -63,10 +63,10 @@ class Candidate:
         count = int(np.count_nonzero(self.evidence.rows_of(mark)[self.calls] == MODIFIED))
         return count if count >= _LEAST_SHARE_IDENTIFIED * len(self.calls) else 0
 
-    def with_pattern(self, pattern: Pattern) -> "Candidate":
+    def with_pattern(self, pattern: Pattern) -> Candidate:
         return Candidate(pattern, self.mark, self.evidence, self.genome_states)
 
-    def partner_among(self, others: Sequence["Candidate"]) -> "Candidate | None":
+    def partner_among(self, others: Sequence[Candidate]) -> Candidate | None:
         """The motif that is this one read from the other strand. A palindrome is its own."""
         text = other_strand(self.pattern.text)
         return next((each for each in (self, *others) if each.pattern.text == text), None)
@@ -128,7 +128,7 @@ def _as_partners(first: Candidate, second: Candidate) -> Iterator[tuple[Candidat
         length = max(starts[0] + len(ours), starts[1] + len(theirs))
         padded = [("N" * start + text).ljust(length, "N") for start, text in zip(starts, (ours, theirs), strict=True)]
         shared = "".join(IUPAC[IUPAC.index(a) & IUPAC.index(b)] for a, b in zip(*padded, strict=True))
-        if IUPAC[0] in shared or any(sum(map(str.__ne__, text, shared)) > 1 for text in padded):
+        if IUPAC[0] in shared or any(sum(map(str.__ne__, text, shared, strict=True)) > 1 for text in padded):
             continue
         positions = starts[0] + first.pattern.position, length - starts[1] - len(theirs) + second.pattern.position
         if max(*positions, *(length + 1 - position for position in positions)) > FLANK:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pooch
@@ -19,8 +18,6 @@ from fourmc.errors import UserError, unknown
 from fourmc.formats.atomic import atomic_path
 from fourmc.formats.marks import chemical_name
 from fourmc.sequence import MARK
-
-Content = TypeVar("Content")
 
 _METHSMRT = "from SMRT calls in MethSMRT (Ye et al. 2016)"
 _CREDITS = {
@@ -129,7 +126,7 @@ def fetch(entry: BenchmarkFile) -> Path:
     return source_folder() / entry.relative_path
 
 
-def fetch_file(relative_path: Path, url: str, read: Callable[[Path], Content | None]) -> Content:
+def fetch_file[Content](relative_path: Path, url: str, read: Callable[[Path], Content | None]) -> Content:
     """What `read` makes of a file in the mirror or the cache. It returns None for a file with the wrong content.
 
     A download enters the cache only once it has been read, and a wrong file in the cache is downloaded again.

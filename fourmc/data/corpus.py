@@ -30,7 +30,7 @@ class Corpus:
     def targets(self) -> list[Target]:
         return sorted(set(map(target_of, self.train)))
 
-    def only(self, target: Target) -> "Corpus":
+    def only(self, target: Target) -> Corpus:
         train = {name: examples for name, examples in self.train.items() if target_of(name) == target}
         genomes = {species: sample for species, sample in self.genomes.items() if species == target.species}
         negatives = {each: windows for each, windows in self.genomic_negatives.items() if each == target}

@@ -29,7 +29,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: Rows | Labels | slice) -> "Examples":
+    def __getitem__(self, rows: Rows | Labels | slice) -> Examples:
         return Examples(self.windows[rows], self.labels[rows], None if self.blocks is None else self.blocks[rows])
 
     @property
@@ -45,7 +45,7 @@ class Examples:
         return min(self.positives, len(self) - self.positives) >= LEAST_PER_CLASS
 
     @classmethod
-    def join(cls, parts: Iterable["Examples"]) -> Self:
+    def join(cls, parts: Iterable[Examples]) -> Self:
         """The parts in order. Blocks are kept if every part has them, so those must come from one genome."""
         parts = list(parts)
         blocks = [part.blocks for part in parts if part.blocks is not None]

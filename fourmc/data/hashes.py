@@ -68,7 +68,7 @@ class HashedWindows:
             return cls._from_arrays("", arrays)
 
     @staticmethod
-    def pack(name: str, records: Sequence["HashedWindows"]) -> Arrays:
+    def pack(name: str, records: Sequence[HashedWindows]) -> Arrays:
         """As arrays whose names start with `name`, for a file that holds more."""
         packed: Arrays = {}
         for number, record in enumerate(records):

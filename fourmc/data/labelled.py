@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from fourmc.formats.records import Batch, read_batches
 from fourmc.formats.streams import name_of
 from fourmc.formats.tables import Annotate
 from fourmc.sequence import FLANK, MARK, WINDOW, centre_letter, centre_of, parse_windows, presumed_mark
-
-Item = TypeVar("Item")
 
 LONGEST_TO_CROP = 10_001
 _SAMPLED_RECORDS = 50
@@ -115,7 +113,7 @@ def _annotation(raw: Annotation | str | None) -> Annotation:
     return header_annotation(raw) if isinstance(raw, str) else raw or _NOTHING
 
 
-def _sample(items: Sequence[Item]) -> Sequence[Item]:
+def _sample[Item](items: Sequence[Item]) -> Sequence[Item]:
     return items[:: 1 + len(items) // _SAMPLED_RECORDS]
 
 

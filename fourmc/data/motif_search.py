@@ -57,7 +57,7 @@ def search(examples: Examples) -> Found:
     return Found(_refit(sites, strong), weak)
 
 
-def _refit(sites: "_Sites", patterns: list[Pattern]) -> list[Pattern]:
+def _refit(sites: _Sites, patterns: list[Pattern]) -> list[Pattern]:
     """Fit each pattern to the sites that the others leave, and drop it if they explain it, until none changes."""
     seen = set()
     while tuple(patterns) not in seen:
@@ -167,7 +167,7 @@ class _Sites:
     def _by_letter(self, rows: Rows) -> tuple[Counts, Counts]:
         """The calls and the sites among these rows that have each letter in each column. Shape (33, 16)."""
         width = 2 * REACH + 1
-        cells = self.index.windows[rows, _COLUMNS] + np.arange(0, 8 * width, 8, dtype=np.uint16)
+        cells = np.add(self.index.windows[rows, _COLUMNS], np.arange(0, 8 * width, 8, dtype=np.uint16))
         cells[self.labels[rows]] += 4
         counts = np.bincount(cells.ravel(), minlength=8 * width).reshape(width, 2, 4) @ MEMBERS.T
         return counts[:, 1], counts.sum(axis=1)

@@ -94,7 +94,7 @@ class Partition:
         return Seen(self.inherited, WindowSet(train), WindowSet(self.validation.windows), WindowSet(self.test.windows))
 
     @cached_property
-    def fair(self) -> "Partition":
+    def fair(self) -> Partition:
         """With only the validation and test windows that may score its model, and with labels that say so."""
         info = self.info
         if not info.lineage:

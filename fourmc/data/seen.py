@@ -27,7 +27,7 @@ class WindowSet:
     windows: Windows = field(default_factory=lambda: np.empty((0, WINDOW), np.uint8))
     hashed: tuple[HashedWindows, ...] = ()
 
-    def __or__(self, other: "WindowSet") -> "WindowSet":
+    def __or__(self, other: WindowSet) -> WindowSet:
         return WindowSet(np.concatenate([self.windows, other.windows]), self.hashed + other.hashed)
 
     def overlaps(self, windows: Windows) -> Labels:

@@ -43,7 +43,7 @@ def flank_profile(windows: Windows) -> FlankProfile:
     error = np.sqrt(2 * freedom) / total
     return FlankProfile(
         gc=float(shares[C] + shares[G]),
-        spread=float(counts.max() / max(counts.min(), 1)),
+        spread=int(counts.max()) / max(int(counts.min()), 1),
         structure=float(np.sqrt(excess)),
         looks_random=bool(excess + 2 * error < _LEAST_STRUCTURE**2),
     )

@@ -86,7 +86,7 @@ class Survey:
                 for at, state in zip(members.tolist(), states.tolist(), strict=True):
                     other_strands[at] = _STATES[state]
         motifs = [",".join(each) or _NONE for each in names]
-        return list(map(SiteFacts, motifs, self._coverages(sites), self._signals(sites), other_strands))
+        return list(map(SiteFacts, motifs, self._coverages(sites), self._signals(sites), other_strands, strict=True))
 
     def write_unmethylated(self, path: Path) -> int:
         """Every unmethylated site of a motif, those that are so on both strands first. Returns their number."""

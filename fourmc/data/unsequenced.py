@@ -27,7 +27,7 @@ def unsequenced(reference: Reference, has_row: Labels, has_unknown_contigs: bool
     is_unspanned = is_whole_contig | (ends - starts >= _SHORTEST_READ)
     promises_rows = ends - starts >= _ROWS_THAT_CANNOT_BE_MISSED * _spacing(rows)
     is_silent = (is_unspanned & promises_rows) | (is_whole_contig & has_unknown_contigs)
-    return list(map(slice, starts[is_silent].tolist(), ends[is_silent].tolist()))
+    return list(map(slice, starts[is_silent].tolist(), ends[is_silent].tolist(), strict=True))
 
 
 def _spacing(rows: Sites) -> float:

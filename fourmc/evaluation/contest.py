@@ -72,7 +72,7 @@ class Contest(Record):
     def reason(self) -> str:
         return " ".join(map(str, self.decisive or self.comparisons[:1]))
 
-    def shortened(self, most: int) -> "Contest":
+    def shortened(self, most: int) -> Contest:
         """With the decisive comparisons, and the first of the others."""
         kept = [*self.decisive, *self.comparisons][:most]
         return Contest(winner=self.winner, comparisons=[each for each in self.comparisons if each in kept])

@@ -19,12 +19,12 @@ class OutOfFold:
     logits: Logits
 
     @classmethod
-    def join(cls, rows: Sequence[Rows], logits: Sequence[Logits]) -> "OutOfFold":
+    def join(cls, rows: Sequence[Rows], logits: Sequence[Logits]) -> OutOfFold:
         """From each fold's held-out rows and their logits."""
         folds = np.repeat(np.arange(1, len(rows) + 1), [len(each) for each in rows])
         return cls(np.concatenate(rows), folds, np.concatenate(logits))
 
-    def among(self, rows: Rows) -> "OutOfFold":
+    def among(self, rows: Rows) -> OutOfFold:
         kept = np.isin(self.rows, rows)
         return OutOfFold(self.rows[kept], self.folds[kept], self.logits[kept])
 

@@ -10,7 +10,7 @@ from fourmc.data.dataset import RARE_SHARE, Examples, Labels, Rows
 from fourmc.models.card import METRICS, Metrics
 
 Scores = NDArray[np.floating]
-Weights = NDArray[np.number]
+Weights = NDArray[np.integer | np.floating]
 RankingMetric = Literal["auc", "ap"]
 # Genome recall is the share of sites that are found while calling 1% of the negatives, which are a genome's.
 PairedMetric = Literal[RankingMetric, "genome recall"]
@@ -140,6 +140,6 @@ def _genome_recall(negatives: Scores, positives: Scores) -> float:
     return _ratio(positives[is_called].sum(), positives.sum())
 
 
-def _ratio(part: float, whole: float) -> float:
+def _ratio(part: float | np.floating, whole: float | np.floating) -> float:
     """Zero where there is nothing to divide by."""
     return float(part / whole) if whole else 0.0

@@ -139,7 +139,7 @@ def over_groups(labels: Labels, models: Mapping[str, Scored], groups: Rows, spli
 
 def over_folds(labels: Labels, models: Mapping[str, Scored], folds: Rows, held_out: float, split: str) -> Evidence:
     """Nadeau and Bengio's corrected t test. `folds` count from 0, and each holds out the share `held_out`."""
-    count = folds.max() + 1
+    count = int(folds.max()) + 1
     error_per_spread = corrected_error(count, held_out)
     metrics, draws = {}, {}
     for name, each in models.items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -58,9 +57,6 @@ class Candidate:
         return self._scores[of]
 
 
-Model = TypeVar("Model", bound=Candidate)
-
-
 class Rule:
     """It keeps the comparisons that it makes, as the evidence for its choice."""
 
@@ -69,7 +65,7 @@ class Rule:
         self._only = only
         self._comparisons: list[Comparison] = []
 
-    def choose(self, in_use: Model | None, challengers: Sequence[Model]) -> Model:
+    def choose[Model: Candidate](self, in_use: Model | None, challengers: Sequence[Model]) -> Model:
         """Of the challengers that beat the model in use, each in turn meets the leader so far."""
         qualified = [each for each in challengers if in_use is None or self._compare(each, in_use).wins]
         leader = qualified[0] if qualified else in_use

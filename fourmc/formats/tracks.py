@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import compress
 from pathlib import Path
 from typing import BinaryIO, Literal
 from urllib.parse import quote
@@ -15,14 +16,12 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 from fourmc.formats.atomic import atomic_path, open_output
+from fourmc.formats.bigwig import BigWigSpool
 from fourmc.formats.cells import content_suffix, is_compressed, score_texts, text_cell, under_header, write_table
 from fourmc.sequence import MARK, WINDOW, Windows, decode
 
 TrackFormat = Literal["bed", "bedgraph", "bigwig", "gff3", "tsv"]
 Escape = Callable[[str], str]
-
-# pybigtools counts the contigs that have data in 16 bits, and past that writes a corrupt file without an error.
-MOST_BIGWIG_CONTIGS = 65_535
 
 _BY_SUFFIX: dict[str, TrackFormat] = {
     ".bed": "bed",
@@ -48,12 +47,12 @@ class Sites:
     windows: Windows
     mark: str = MARK
 
-    def __getitem__(self, rows: NDArray[np.intp]) -> "Sites":
+    def __getitem__(self, rows: NDArray[np.intp]) -> Sites:
         contigs = [self.contigs[row] for row in rows.tolist()]
         return Sites(contigs, self.positions[rows], self.minus[rows], self.scores[rows], self.windows[rows], self.mark)
 
     @classmethod
-    def join(cls, parts: Sequence["Sites"]) -> "Sites":
+    def join(cls, parts: Sequence[Sites]) -> Sites:
         parts = parts or [
             cls([], np.empty(0, np.int64), np.empty(0, bool), np.empty(0), np.empty((0, WINDOW), np.uint8))
         ]
@@ -130,8 +129,8 @@ def write_track(
         return [output] if output else []
     if output is None or str(output) == "-":
         raise UserError(f"{kind} is written as one file for each strand. Name them with --output.")
-    if kind == "bigwig" and not find_spec("pybigtools"):
-        raise UserError("bigWig needs `pip install pybigtools`, which may need Rust. Or write bedGraph.")
+    if kind == "bigwig" and not find_spec("pyBigWig"):
+        raise UserError("bigWig needs pyBigWig. Install fourmc with its `bigwig` extra, or write bedGraph.")
     if kind == "bigwig" and is_compressed(output):
         raise UserError(f"A bigWig is compressed already, and browsers cannot open it as {output.suffix}. Name it .bw.")
     suffix = "".join(output.suffixes[-2:]) if is_compressed(output) else output.suffix
@@ -141,11 +140,10 @@ def write_track(
             _write_bedgraphs(batches, [stack.enter_context(open_output(path)) for path in paths])
         else:
             partials = [stack.enter_context(atomic_path(path)) for path in paths]
-            # A bigWig starts with the contigs' lengths, which a stream gives only at its end.
-            spools = [stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for path in partials]
-            _write_bedgraphs(_within_bigwig_limit(batches), spools)
+            spools = [BigWigSpool(stack.enter_context(tempfile.TemporaryFile(dir=path.parent))) for path in partials]
+            _spool(batches, spools)
             for spool, path in zip(spools, partials, strict=True):
-                _write_bigwig(spool, path, lengths)
+                spool.write(path, lengths)
     return paths
 
 
@@ -160,30 +158,8 @@ def _write_bedgraphs(batches: Iterable[Sites], streams: Iterable[BinaryIO]) -> N
             stream.write("".join(lines).encode())
 
 
-def _within_bigwig_limit(batches: Iterable[Sites]) -> Iterator[Sites]:
-    contigs: set[str] = set()
+def _spool(batches: Iterable[Sites], spools: Iterable[BigWigSpool]) -> None:
     for sites in batches:
-        contigs.update(sites.contigs)
-        if len(contigs) > MOST_BIGWIG_CONTIGS:
-            raise UserError(
-                f"There are sites on over {MOST_BIGWIG_CONTIGS:,} contigs, which is the limit for bigWig. "
-                "Name the output .bedgraph.gz, and index it with tabix."
-            )
-        yield sites
-
-
-def _write_bigwig(bedgraph: BinaryIO, path: Path, lengths: Mapping[str, int]) -> None:
-    import pybigtools
-
-    def intervals() -> Iterator[tuple[str, int, int, float]]:
-        if not bedgraph.tell():
-            # The format cannot be empty, so a track with no call has a zero on its first base.
-            yield max(lengths, key=lengths.__getitem__), 0, 1, 0.0
-        bedgraph.seek(0)
-        for contig, start, end, score in map(bytes.split, bedgraph):
-            yield contig.decode(), int(start), int(end), float(score)
-
-    # The library picks the format by the name's ending.
-    named = path.with_name("track.bigWig")
-    pybigtools.open(str(named), "w").write({name: max(1, length) for name, length in lengths.items()}, intervals())
-    named.replace(path)
+        for wanted, spool in zip(_STRANDS.values(), spools, strict=True):
+            on_strand = sites.minus == wanted
+            spool.add(compress(sites.contigs, on_strand.tolist()), sites.positions[on_strand], sites.scores[on_strand])

@@ -38,7 +38,7 @@ def sheet_rows(path: Path, is_header: IsHeader, header_rows: int) -> Iterator[tu
                 for number, row in enumerate(rows, start=1):
                     if row.count(None) < len(row):
                         yield number, _texts(row)
-    except (zipfile.BadZipFile, zlib.error, KeyError, ParseError, ValueError):
+    except zipfile.BadZipFile, zlib.error, KeyError, ParseError, ValueError:
         raise UserError(f"{path} is not a readable xlsx workbook. Save it again, as xlsx or CSV.") from None
 
 

@@ -116,7 +116,7 @@ def _reading(folder: Path, part: str) -> Iterator[None]:
     """NumPy, ONNX Runtime and skops refuse a file with errors of many types."""
     try:
         yield
-    except (UserError, ImportError, PermissionError):
+    except UserError, ImportError, PermissionError:
         raise
     except ValidationError as error:
         first = error.errors()[0]

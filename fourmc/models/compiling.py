@@ -3,13 +3,11 @@
 import copy
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 class _MachineCodeCache(FunctionCache):
@@ -25,7 +23,7 @@ class _MachineCodeCache(FunctionCache):
         return super().load_overload(sig, without_compiler)
 
 
-def compiled(**options: Any) -> Callable[[Kernel], Kernel]:
+def compiled[Kernel: Callable[..., Any]](**options: Any) -> Callable[[Kernel], Kernel]:
     """`numba.njit` without the interpreter's lock, cached on disk wherever Numba has a folder that it can write to."""
 
     def decorate(kernel: Kernel) -> Kernel:

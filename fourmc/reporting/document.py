@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import jinja2
 import pandas as pd
@@ -24,7 +23,7 @@ class Heading:
     text: str
 
 
-Block: TypeAlias = Heading | str | pd.DataFrame | Plot
+type Block = Heading | str | pd.DataFrame | Plot
 
 
 @dataclass(frozen=True)

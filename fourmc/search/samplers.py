@@ -1,13 +1,12 @@
 """The samplers. A grid is not among them, because the loop queues its points."""
 
 import math
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from optuna import Study, samplers
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
-from typing_extensions import override
 
 from fourmc.options import SamplerName
 

@@ -65,7 +65,7 @@ class Space:
         }
         return cls(dimensions, {arch: dict(parts["fixed"]) for arch, parts in stored.items()})
 
-    def with_families(self, families: Sequence[str], vary: bool) -> "Space":
+    def with_families(self, families: Sequence[str], vary: bool) -> Space:
         """Further architectures, each with its own space, or else held at its defaults."""
         dimensions = {arch: dict(_family(arch).space) if vary else {} for arch in families}
         fixed = {arch: _checked(_family(arch), {}, varied) for arch, varied in dimensions.items()}

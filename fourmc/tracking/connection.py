@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import requests
 import sqlalchemy
@@ -32,8 +31,6 @@ _REMEDIES = {
     "readonly": "Make the workspace writable, or work in a copy.",
     "api request to": "Check that the tracking server is running. The same command then carries on.",
 }
-
-_Written = TypeVar("_Written")
 
 
 @contextmanager
@@ -67,7 +64,7 @@ def is_missing(error: MlflowException) -> bool:
     return error.error_code in (_MISSING, "INVALID_PARAMETER_VALUE")
 
 
-def despite_collisions(write: Callable[[], _Written]) -> _Written:
+def despite_collisions[Written](write: Callable[[], Written]) -> Written:
     """MLflow sets an alias, tag or metric by looking and then inserting. Of two machines that do so at once, one breaks
     the database's key, and its next try finds the row and updates it."""
     for _ in range(_MOST_COLLISIONS):

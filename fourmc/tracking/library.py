@@ -125,7 +125,7 @@ class Library:
         return was_replaced
 
     @property
-    def _runs(self) -> "Runs":
+    def _runs(self) -> Runs:
         from fourmc.tracking.runs import Runs
 
         return Runs(self.workspace)
@@ -149,10 +149,10 @@ class Library:
         path = self.workspace.dataset_file(name)
         return read_summary(path) if path and path.exists() else None
 
-    def _history(self, name: str) -> "list[DatasetVersion]":
+    def _history(self, name: str) -> list[DatasetVersion]:
         return self._histories(name).get(name, []) if self.workspace.dataset_file(name) else []
 
-    def _histories(self, name: str | None = None) -> "dict[str, list[DatasetVersion]]":
+    def _histories(self, name: str | None = None) -> dict[str, list[DatasetVersion]]:
         if not self.workspace.has_store:
             return {}
         from fourmc.tracking.connection import store_errors

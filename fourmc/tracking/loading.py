@@ -31,13 +31,13 @@ class Location:
     description: str
     folder: Path | None = None
     in_store: bool = False
-    model: "StoredModel | None" = None  # Where the store has already been asked.
+    model: StoredModel | None = None  # Where the store has already been asked.
 
     @classmethod
-    def of(cls, model: "StoredModel") -> Self:
+    def of(cls, model: StoredModel) -> Self:
         return cls(model.uri, model.uri, in_store=True, model=model)
 
-    def load(self, store: "Store | None" = None) -> Predictor:
+    def load(self, store: Store | None = None) -> Predictor:
         if self.folder:
             return load_bundle(self.folder)
         from fourmc.tracking.connection import store_errors
@@ -48,7 +48,7 @@ class Location:
             store = store or Store.open()
             return load_model(store, self.stored(store))
 
-    def stored(self, store: "Store") -> "StoredModel":
+    def stored(self, store: Store) -> StoredModel:
         from fourmc.tracking.registry import resolve_uri
 
         if not self.in_store:

@@ -32,7 +32,7 @@ _KIND_TAG, _TRAINING = "mlflow.experimentKind", "custom_model_development"
 
 @dataclass(frozen=True)
 class Run:
-    store: "Runs"
+    store: Runs
     id: str
     experiment_id: str
     name: str
@@ -207,7 +207,7 @@ def other_owner(run: MlflowRun) -> str | None:
 def _user() -> str | None:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return None
 
 

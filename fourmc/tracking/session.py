@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from filelock import Timeout
 
@@ -18,10 +18,8 @@ from fourmc.tracking.models import find_model, has_files
 from fourmc.tracking.store import FINISHED, Run, Store
 from fourmc.tracking.tags import Tag
 
-R = TypeVar("R", bound=Result)
-
 _log = logging.getLogger(__name__)
-_active: ContextVar["Session | None"] = ContextVar("session", default=None)
+_active: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Session:
     def under(self, run: Run, tags: Mapping[Any, str] = {}) -> Self:
         return replace(self, store=self.store.under(run, tags))
 
-    def once(self, step: Step, result_type: type[R], work: Callable[[Run], R]) -> R:
+    def once[R: Result](self, step: Step, result_type: type[R], work: Callable[[Run], R]) -> R:
         """The result of a finished run with the step's fingerprint, or else of `work` in a new run."""
         command = work.__module__.removeprefix("fourmc.").replace(".", "/")
         step = replace(step, fingerprint=digest(step.fingerprint, source_digest(f"{command}.py", *step.code)))
@@ -78,7 +76,7 @@ class Session:
         finally:
             _active.reset(token)
 
-    def _finished(self, step: Step, result_type: type[R]) -> R | None:
+    def _finished[R: Result](self, step: Step, result_type: type[R]) -> R | None:
         """A run whose model has been deleted is not finished work."""
         store = self.store
         for run in store.runs({Tag.KIND: step.kind, Tag.FINGERPRINT: step.fingerprint}, FINISHED):

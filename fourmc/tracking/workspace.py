@@ -130,7 +130,7 @@ class Workspace:
                 return [StoredChampion.of(*row) for row in rows]
         return None
 
-    def lock(self, name: str) -> "BaseFileLock":
+    def lock(self, name: str) -> BaseFileLock:
         """Among the processes of one machine. The system releases it when its holder dies."""
         from filelock import FileLock
         from platformdirs import user_cache_path

@@ -1,7 +1,7 @@
 """Any architecture, and the overlap-aware split, as scikit-learn objects. They need no workspace and log nothing."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Self, override
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import ClassifierTags, InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
-from typing_extensions import override
 
 from fourmc.data.dataset import Examples, Rows
 from fourmc.data.frames import windows_of

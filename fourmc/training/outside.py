@@ -65,7 +65,7 @@ def running(arch: str) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except (UserError, DivergedError):
+    except UserError, DivergedError:
         raise
     except (Exception, SystemExit) as error:
         if is_termination(error):

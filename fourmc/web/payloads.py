@@ -29,7 +29,7 @@ def read_payload(body: bytes, content_type: str) -> tuple[list[object], str | No
                 raise unknown("key", key[:100], known)
         stringency = params.get("stringency")
         return list(map(_window, rows if isinstance(rows, list) else [rows])), stringency and str(stringency)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error:
         raise UserError(
             f"Send CSV, or JSON with one of {', '.join(_FORMS)}. A table needs a {_COLUMN} column."
         ) from None

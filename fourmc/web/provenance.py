@@ -22,7 +22,7 @@ class Provenance:
     input_sha256: str
 
     @classmethod
-    def of(cls, model: Model, stringency: str | None, content: bytes, name: str | None = None) -> "Provenance":
+    def of(cls, model: Model, stringency: str | None, content: bytes, name: str | None = None) -> Provenance:
         stringency = stringency or model.predictor.card.default_stringency
         cutoff = model.predictor.stringency(stringency).score
         digest = hashlib.sha256(content).hexdigest()

@@ -30,7 +30,7 @@ class CalledSites:
     sites: Sites
 
     @classmethod
-    def read(cls, path: Path, predictor: Predictor, stringency: str | None, circular: bool) -> "CalledSites":
+    def read(cls, path: Path, predictor: Predictor, stringency: str | None, circular: bool) -> CalledSites:
         scan = Scan(predictor, predictor.stringency(stringency).score, circular)
         with open_threads() as workers:
             sites = Sites.join(list(scan.sites(stream_genome(path), workers)))

@@ -24,7 +24,7 @@ class ScoredWindows:
     predictions: Predictions
 
     @classmethod
-    def read(cls, path: Path, predictor: Predictor, stringency: str | None) -> "ScoredWindows":
+    def read(cls, path: Path, predictor: Predictor, stringency: str | None) -> ScoredWindows:
         ids: list[str] = []
         sequences: list[str] = []
         for batch in read_scorable(path, predictor.card.mark):

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from fourmc.options import (
     BASE,
@@ -21,12 +21,9 @@ if TYPE_CHECKING:
     from fourmc.commands.pipeline import Stages
 
 Arguments = Mapping[str, Any]  # A command's `locals()`.
-Config = TypeVar("Config")
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
-def build(config: type[Config], given: Arguments, **changes: Any) -> Config:
+def build[Config](config: type[Config], given: Arguments, **changes: Any) -> Config:
     """Each field takes the argument of its name, or keeps its default if that is missing or None."""
     kind: Any = config
     is_record = not dataclasses.is_dataclass(kind)
@@ -51,7 +48,7 @@ def with_archs(given: Arguments, in_a_study: bool = False) -> dict[str, Any]:
     }
 
 
-def taking_from_run(train: Callable[P, R]) -> Callable[P, R]:
+def taking_from_run[**P, R](train: Callable[P, R]) -> Callable[P, R]:
     """With `from_run`, the run gives every option that the caller has left out."""
 
     @wraps(train)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyBigWig
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -113,22 +114,20 @@ def test_a_table_is_written_as_its_name_says(genome, bundle, cli):
 
 
 def test_a_bigwig_has_the_beds_sites(genome, bundle):
-    pybigtools = pytest.importorskip("pybigtools")
     for name in ("s.bed", "s.bw"):
         workflows.scan(genome, bundle, name)
-    track, score = pybigtools.open("s.plus.bw"), float(cells("s.bed")[0][6])
-    assert (track.chroms("z"), list(track.records("z"))) == (64, [(30, 31, pytest.approx(score))])
+    track, score = pyBigWig.open("s.plus.bw"), float(cells("s.bed")[0][6])
+    assert (track.chroms("z"), list(track.intervals("z"))) == (64, [(30, 31, pytest.approx(score))])
 
 
 def test_a_bigwig_takes_unsorted_contigs_and_no_calls(bundle):
-    pybigtools = pytest.importorskip("pybigtools")
     genome = write_fasta("genome.fa", {name: random_sequence(2000) for name in ("z", "b", "m")})
     workflows.scan(genome, bundle, "some.bw")
     workflows.scan(genome, bundle, "none.bw", min_score=1)
     assert (
-        list(pybigtools.open("some.plus.bw").records("b")) == list(pybigtools.open("some.plus.bw").records("z")) != []
+        list(pyBigWig.open("some.plus.bw").intervals("b")) == list(pyBigWig.open("some.plus.bw").intervals("z")) != []
     )
-    assert list(pybigtools.open("none.plus.bw").records("z")) == [(0, 1, 0)]
+    assert list(pyBigWig.open("none.plus.bw").intervals("z")) == [(0, 1, 0)]
 
 
 def test_a_region_keeps_its_flanks(genome, bundle, cli):

@@ -36,4 +36,4 @@ def test_a_sigmoid_is_refused_wherever_it_hides_and_a_logit_is_left_as_it_was(bu
     model(np.zeros((1, 41, 4)))
     before = model.get_weights()
     require_logit(model, "Mine")
-    assert all(map(np.array_equal, model.get_weights(), before))
+    assert all(map(np.array_equal, model.get_weights(), before, strict=True))

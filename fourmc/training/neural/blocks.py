@@ -36,7 +36,7 @@ class BiLstm(layers.Bidirectional):
     """Keras's bidirectional LSTM, which trains through TensorFlow's fused kernel: a quarter faster on a CPU."""
 
     @classmethod
-    def of(cls, units: int, return_sequences: bool) -> "BiLstm":
+    def of(cls, units: int, return_sequences: bool) -> BiLstm:
         # Where it sees a GPU, Keras would use an operation of cuDNN's that ONNX Runtime lacks.
         return cls(layers.LSTM(units, return_sequences=return_sequences, use_cudnn=False), name="bilstm")
 

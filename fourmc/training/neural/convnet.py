@@ -37,7 +37,7 @@ class AnnealedSettings(NetworkSettings):
     anneal: bool = True
     weight_decay: float = Field(0.5, ge=0)
 
-    def optimizer(self, rate: Rate, steps: int) -> "keras.optimizers.Optimizer":
+    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:
         from fourmc.training.neural.fused import AdamW
 
         return AdamW(rate, self.weight_decay * (_USUAL_STEPS / steps) ** 0.5)
@@ -114,7 +114,7 @@ class ConvnetSettings(SwappingSettings):
     def _where_unset(self, **defaults: float) -> Self:
         return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
 
-    def build(self) -> "keras.Model":
+    def build(self) -> keras.Model:
         from fourmc.training.neural import fused
         from fourmc.training.neural.blocks import BiLstm
         from fourmc.training.neural.runtime import keras, layers

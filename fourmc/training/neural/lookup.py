@@ -45,7 +45,7 @@ class LookupSettings(AnnealedSettings):
         usual = _TEMPERATURE_FOR_RARE_SITES if positive_share < RARE_SHARE else 1.0
         return self.model_copy(update={"temperature": self.temperature or usual})
 
-    def build(self) -> "keras.Model":
+    def build(self) -> keras.Model:
         from fourmc.training.neural.blocks import OneHotKmers
         from fourmc.training.neural.runtime import keras, layers
 
@@ -56,7 +56,7 @@ class LookupSettings(AnnealedSettings):
         hidden = layers.Dense(UNITS, activation="relu", name="fully_connected")(summed)
         return keras.Model(bases, layers.Dense(1, name="output")(hidden))
 
-    def restore(self, scorer: LookupScorer) -> "keras.Model":
+    def restore(self, scorer: LookupScorer) -> keras.Model:
         model, weights = self.build(), scorer.weights
         model.get_layer("singles").set_weights([np.zeros((4 * WINDOW, self.width)), np.zeros(self.width)])
         model.get_layer("pairs").set_weights([weights.pairs.reshape(-1, self.width)])
@@ -67,7 +67,7 @@ class LookupSettings(AnnealedSettings):
     def fit(self, job: FitJob) -> Fitted:
         return Exported(LookupScorer(fold_tables(self.fit_network(job).model)))
 
-    def fit_network(self, job: FitJob) -> "FittedNetwork":
+    def fit_network(self, job: FitJob) -> FittedNetwork:
         from fourmc.training.neural.loop import fit_stages
 
         if job.initial_weights and not job.teacher:
@@ -85,7 +85,7 @@ class LookupSettings(AnnealedSettings):
         return student
 
 
-def fold_tables(model: "keras.Model") -> LookupWeights:
+def fold_tables(model: keras.Model) -> LookupWeights:
     """Move each base's vector into the dinucleotide that it starts, and the last base's into the one that it ends."""
     singles, bias = model.get_layer("singles").get_weights()
     singles = singles.reshape(WINDOW, 4, -1)

@@ -6,7 +6,7 @@ search, or finds that a fit is already done, goes without it.
 
 import io
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 INPUT_SHAPE = (WINDOW, len(BASES))
 WIDEST_LAYER = 1024  # Far past what helps on 41 bases. Weights grow as its square.
 
-Rate: TypeAlias = "float | keras.optimizers.schedules.LearningRateSchedule"
+type Rate = float | keras.optimizers.schedules.LearningRateSchedule
 Stage = tuple[Windows, NDArray[np.bool_] | NDArray[np.floating]]  # Windows, and labels or a teacher's probabilities.
 
 
@@ -53,10 +53,10 @@ class NetworkSettings(Settings):
         return self.patience is not None
 
     @abstractmethod
-    def build(self) -> "keras.Model":
+    def build(self) -> keras.Model:
         """A new model from one-hot windows to a logit."""
 
-    def optimizer(self, rate: Rate, steps: int) -> "keras.optimizers.Optimizer":  # noqa: ARG002
+    def optimizer(self, rate: Rate, steps: int) -> keras.optimizers.Optimizer:  # noqa: ARG002
         from fourmc.training.neural.runtime import keras
 
         return keras.optimizers.Adam(rate)
@@ -70,7 +70,7 @@ class NetworkSettings(Settings):
 
         return "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
 
-    def restore(self, scorer: Any) -> "keras.Model":
+    def restore(self, scorer: Any) -> keras.Model:
         """The Keras model again, from what `fit` exported."""
         from fourmc.training.neural.loop import built
 

@@ -27,13 +27,13 @@ class Start:
     weights: list[np.ndarray]
 
     @classmethod
-    def from_base(cls, path: Path, species: str, dataset: str) -> "Start":
+    def from_base(cls, path: Path, species: str, dataset: str) -> Start:
         base = BaseNetwork.load(path)
         settings = ResidualSettings(**base.settings.model_dump(include=set(ResidualSettings.model_fields)))
         return cls("residual", settings, base.single_task(species, dataset).get_weights())
 
     @classmethod
-    def from_model(cls, name: str, predictor: Predictor, named_arch: str) -> "Start":
+    def from_model(cls, name: str, predictor: Predictor, named_arch: str) -> Start:
         """Of an average of networks, the first. `named_arch` brings the class of a user's own."""
         arch = named_arch if named_arch == predictor.card.arch else predictor.card.arch
         networks = [] if arch == ENSEMBLE else networks_of(predictor)
