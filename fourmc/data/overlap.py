@@ -39,12 +39,17 @@ def overlap_groups(windows: Windows, largest: int) -> Rows:
 
     entries = _sorted_entries(windows)
     repeats = np.flatnonzero(entries[1:] >> _ROW_BITS == entries[:-1] >> _ROW_BITS)
+    repeats = repeats[entries[repeats] != entries[repeats + 1]]  # A window's overlap with itself is no link.
     edges = (_rows(entries[repeats]), _rows(entries[repeats + 1]))
     graph = sparse.csr_array((np.ones(len(repeats), bool), edges), shape=(len(windows),) * 2)
     graph = graph + graph.T
     _, chains = sparse.csgraph.connected_components(graph, directed=False)
-    # This ordering lays each chain out end to end, so that few windows sit at a cut.
-    order = sparse.csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)
+    # This ordering lays each chain out end to end, so that few windows sit at a cut. It starts from a window of least
+    # degree, and which of several depends on the processor's sort. A loop on all but the first leaves it no choice.
+    by_degree = np.argsort(np.diff(graph.indptr), kind="stable")
+    has_loop = np.ones(len(windows), bool)
+    has_loop[by_degree[np.unique(chains[by_degree], return_index=True)[1]]] = False
+    order = sparse.csgraph.reverse_cuthill_mckee(graph + sparse.diags_array(has_loop, dtype=bool), symmetric_mode=True)
     order = order[np.argsort(chains[order], kind="stable")]
     place_in_chain = np.arange(len(order)) - np.searchsorted(chains[order], chains[order])
     groups = np.empty(len(order), np.intp)

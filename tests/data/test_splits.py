@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from fourmc.data.audit import audit_dataset
 from fourmc.data.dataset import Dataset, Examples
-from fourmc.data.overlap import overlapping
+from fourmc.data.overlap import overlap_groups, overlapping
 from fourmc.data.partition import Partition, partition
 from fourmc.data.splits import k_folds
-from fourmc.sequence import FLANK, C, G, cut_windows, decode, encode
+from fourmc.sequence import FLANK, WINDOW, C, G, cut_windows, decode, encode
 from tests.toys import other_strand, planted_dataset, planted_examples, random_sequence
 
 
@@ -40,6 +41,23 @@ def test_no_twenty_mer_crosses_a_fold_and_every_window_is_held_out_once(leaky):
         assert not twenty_mers(leaky.examples[fitted]) & twenty_mers(leaky.examples[held_out])
         assert 0.4 < leaky.examples.labels[held_out].mean() < 0.6
     assert sorted(np.concatenate([held_out for _, held_out in folds])) == list(range(len(leaky.examples)))
+
+
+def test_a_chain_is_cut_in_the_same_places_however_the_processor_sorts_ties(leaky, monkeypatch):
+    """NumPy's default sort orders ties differently with AVX-512, with AVX2 and with neither."""
+    repeat = encode(("ACGTTGC" * 12 + random_sequence(200) + "CCATG" * 16).encode())
+    windows = np.concatenate([leaky.examples.windows, sliding_window_view(repeat, WINDOW)])
+    argsort, found = np.argsort, []
+    for seed in range(5):
+
+        def with_shuffled_ties(values, kind=None, seed=seed):
+            shuffled = np.arange(len(values)) if kind else np.random.default_rng(seed).permutation(len(values))
+            return shuffled[argsort(values[shuffled], kind="stable")]
+
+        monkeypatch.setattr(np, "argsort", with_shuffled_ties)
+        found.append(overlap_groups(windows, 30).tolist())
+    assert found[1:] == found[:-1]
+    assert np.bincount(found[0]).max() == 30
 
 
 def test_pooled_windows_overlap_nothing_held_out(leaky, folder):
