@@ -36,7 +36,7 @@ def measure() -> Iterator[Row]:
     twins = {
         "gradient-boosting": ensemble.GradientBoostingClassifier(max_depth=4, max_features="sqrt", random_state=0),
         "random-forest": ensemble.RandomForestClassifier(min_samples_leaf=3, random_state=0),
-        "logistic-regression": linear_model.LogisticRegression(C=0.3, max_iter=300),
+        "logistic-regression": linear_model.LogisticRegression(alpha=1 / 0.3, max_iter=300),
         "svm": svm.SVC(gamma=1 / float(features.var(axis=0).sum())),
         "knn": neighbors.KNeighborsClassifier(25),
     }

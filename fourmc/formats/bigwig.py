@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 from fourmc.errors import UserError
 
+# The library finds each contig by going through them all, so its time grows with the square of their number.
+MOST_CONTIGS = 65_535
+
 _ENTRY = np.dtype([("position", np.uint32), ("score", np.float32)])
 _ENTRIES_AT_ONCE = 1 << 18
 _MAGIC = b"\x26\xfc\x8f\x88"
@@ -27,6 +30,11 @@ class BigWigSpool:
     def add(self, contigs: Iterable[str], positions: NDArray[np.int64], scores: NDArray[np.float64]) -> None:
         """Each contig's entries must come together, in order of position."""
         self._counts.update(contigs)
+        if len(self._counts) > MOST_CONTIGS:
+            raise UserError(
+                f"There are sites on over {MOST_CONTIGS:,} contigs, which is the limit for bigWig. "
+                "Name the output .bedgraph.gz, and index it with tabix."
+            )
         self._file.write(np.rec.fromarrays([positions, scores], _ENTRY).tobytes())
 
     def write(self, path: Path, lengths: Mapping[str, int]) -> None:
@@ -38,7 +46,7 @@ class BigWigSpool:
         firsts = dict(zip(self._counts, accumulate(self._counts.values(), initial=0), strict=False))
         with pyBigWig.open(str(path), "w") as track:
             # Browsers find a contig by binary search, and the library keeps the order that it is given.
-            track.addHeader([(contig, max(1, lengths[contig])) for contig in sorted(lengths)])
+            track.addHeader([(contig, max(1, lengths[contig])) for contig in sorted(self._counts)])
             for contig, count in sorted(self._counts.items()):
                 self._file.seek(firsts[contig] * _ENTRY.itemsize)
                 for done in range(0, count, _ENTRIES_AT_ONCE):

@@ -6,6 +6,8 @@ import numpy as np
 import pyBigWig
 import pytest
 
+from fourmc.errors import UserError
+from fourmc.formats.bigwig import MOST_CONTIGS
 from fourmc.formats.tracks import Sites, write_track
 from tests.processes import run
 from tests.toys import random_windows
@@ -46,14 +48,16 @@ def test_only_a_spreadsheet_format_guards_a_contigs_name(name, kind, written):
     assert path.read_text().splitlines()[-1].replace(",", "\t").split("\t")[0] == written
 
 
-def test_a_bigwig_holds_more_contigs_than_16_bits_count():
-    lengths = {f"c{number}": 100 for number in range(70_000)}
-    positions = np.arange(len(lengths)) % 100
-    write_track([sites_on(list(lengths), positions)], Path("s.bw"), None, lengths)
+def test_a_bigwig_is_refused_past_its_limit_of_contigs_with_sites(folder):
+    lengths = {f"c{number}": 100 for number in range(MOST_CONTIGS + 10)}
+    with pytest.raises(UserError, match="65,535 contigs"):
+        write_track([sites_on(list(lengths), [30] * len(lengths))], Path("s.bw"), None, lengths)
+    assert not list(folder.iterdir())
+    few = list(lengths)[::-3300]
+    write_track([sites_on(few, range(20))], Path("s.bw"), None, lengths)
     track = pyBigWig.open("s.plus.bw")
-    assert list(track.chroms().items()) == sorted(lengths.items())
-    for number in (0, 9, 10, 32_768, 65_536, 69_999):
-        assert track.intervals(f"c{number}") == ((number % 100, number % 100 + 1, 0.5),)
+    assert list(track.chroms()) == sorted(few)
+    assert [track.intervals(contig) for contig in few] == [((at, at + 1, 0.5),) for at in range(20)]
 
 
 def test_a_bigwig_joins_the_batches_of_a_long_contig():

@@ -25,7 +25,7 @@ TRAIN, NEW = slice(400), slice(400, None)
         ("decision-tree", tree.DecisionTreeClassifier(max_depth=8, min_samples_leaf=20, random_state=0)),
         ("gradient-boosting", ensemble.GradientBoostingClassifier(max_depth=4, max_features="sqrt", random_state=0)),
         ("knn", neighbors.KNeighborsClassifier(25)),
-        ("logistic-regression", linear_model.LogisticRegression(C=0.3)),
+        ("logistic-regression", linear_model.LogisticRegression(alpha=1 / 0.3)),
         ("random-forest", ensemble.RandomForestClassifier(min_samples_leaf=3, random_state=0)),
     ],
 )

@@ -114,6 +114,18 @@ def test_a_full_disk_leaves_no_part_of_an_output(bundle, folder):
     assert list(folder.iterdir()) == [folder / genome]
 
 
+def test_a_disk_that_fills_as_a_bigwig_is_closed_leaves_no_part_of_it(bundle, folder):
+    genome = write_fasta("genome.fa", {"a": random_sequence(100_000)})
+    scan = (*FOURMC, "scan", genome, "--model", bundle, "--min-score", 0, "-o", "sites.bw")
+    run(*scan)
+    size = min(path.stat().st_size for path in folder.glob("*.bw"))
+    for path in folder.glob("*.bw"):
+        path.unlink()
+    done = run(*scan, status=1, preexec_fn=without_room(size - 100))
+    assert done.stderr.splitlines()[-1].startswith("Error: The bigWig could not be written whole")
+    assert list(folder.iterdir()) == [folder / genome]
+
+
 def test_a_full_disk_leaves_no_part_of_a_store(folder):
     (folder / "datasets").mkdir()
     write_dataset(planted_dataset(), folder / "datasets" / "toy.npz")

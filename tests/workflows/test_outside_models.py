@@ -42,7 +42,7 @@ class Linear(fourmc.ClassifierSettings):
     c: float = 1.0
 
     def build(self):
-        return LogisticRegression(C=self.c * SCALE)
+        return LogisticRegression(alpha=1 / (self.c * SCALE))
 """
 ARCH = "models/mine.py:Linear"
 
@@ -172,7 +172,7 @@ def test_classes_that_one_function_makes_are_told_apart():
     def with_strength(strength):
         class Made(fourmc.ClassifierSettings):
             def build(self):
-                return LogisticRegression(C=strength)
+                return LogisticRegression(alpha=1 / strength)
 
         return Made
 

@@ -150,7 +150,7 @@ class LogisticRegressionSettings(ClassifierSettings):
     c: float = Field(0.3, gt=0)
 
     def head(self, features: Features, labels: Labels, seed: int) -> Head:  # noqa: ARG002
-        return _linear(linear_model.LogisticRegression(C=self.c, max_iter=300), features, labels)
+        return _linear(linear_model.LogisticRegression(alpha=1 / self.c, max_iter=300), features, labels)
 
 
 class RandomForestSettings(ClassifierSettings):
