@@ -19,7 +19,8 @@ _INTRODUCTION = """# Speed
 A command is timed as a whole process, start-up included, and its baseline comes from the same run. The published model
 is the DeepDNA4mC recipe in plain Keras. Its scoring rate is the best of three, and its time for a genome is estimated
 from that rate. `make bench ONLY=GROUP` runs one group. The groups were measured apart, on shared machines whose speed
-varies about twofold, so compare seconds only within a group.
+varies, so compare seconds only within a group. The ratios depend on the processor too: on an AMD EPYC with AVX-512 and
+bfloat16, under Python 3.11, the published fit took 200 s, `train` 14.4 s and the pipeline 149 s.
 """
 
 
